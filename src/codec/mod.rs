@@ -1,0 +1,69 @@
+//! Partial decoders: from the bytes of a file to its quantized coefficients, and no further.
+//!
+//! A decoder takes a batch of files and a [`Request`], and skips what was not asked for. It does
+//! no I/O and knows nothing of faces.
+
+mod error;
+pub mod jpeg;
+pub mod jpeg2000;
+mod request;
+mod sparse;
+
+pub use error::{DecodeError, Fault};
+pub use request::{Components, Request, Resolution};
+pub use sparse::{Band, Layout, SparseLuma, Term, Transform};
+
+/// The image formats that are read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// A JP2 file or a bare JPEG 2000 codestream.
+    Jpeg2000,
+    /// JPEG.
+    Jpeg,
+    /// PNG.
+    Png,
+    /// PGM, or its colour relative PPM.
+    Pnm,
+}
+
+impl Format {
+    /// Tells the format from the first bytes of an image.
+    pub fn of(bytes: &[u8]) -> Option<Self> {
+        match bytes {
+            [0, 0, 0, 12, b'j', b'P', b' ', b' ', ..] | [0xFF, 0x4F, 0xFF, 0x51, ..] => {
+                Some(Self::Jpeg2000)
+            }
+            [0xFF, 0xD8, 0xFF, ..] => Some(Self::Jpeg),
+            [0x89, b'P', b'N', b'G', ..] => Some(Self::Png),
+            [b'P', b'2' | b'3' | b'5' | b'6', space, ..] if space.is_ascii_whitespace() => {
+                Some(Self::Pnm)
+            }
+            _ => None,
+        }
+    }
+
+    /// The name used in output.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Jpeg2000 => "jpeg2000",
+            Self::Jpeg => "jpeg",
+            Self::Png => "png",
+            Self::Pnm => "pgm",
+        }
+    }
+}
+
+/// What the headers of an image say.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Description {
+    /// Width in pixels, as stored.
+    pub width: usize,
+    /// Height in pixels, as stored.
+    pub height: usize,
+    /// The number of components.
+    pub components: usize,
+    /// Coding parameters by name, such as `("wavelet", "9/7")`.
+    pub parameters: Vec<(&'static str, String)>,
+    /// Oddities that do not stop the image from being read.
+    pub warnings: Vec<String>,
+}

@@ -1,0 +1,7 @@
+//! From a face to a vector of numbers; a file for each method.
+
+pub mod dct;
+pub mod dual_tree;
+pub mod local;
+pub mod texture;
+pub mod wavelet;

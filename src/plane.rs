@@ -1,0 +1,70 @@
+//! Grids of samples, and where they lie on the image that they came from.
+
+use ndarray::Array2;
+use serde::{Deserialize, Serialize};
+
+/// One channel of an image, indexed `[row, column]`, in standard (row-major) layout.
+pub type Plane = Array2<f32>;
+
+/// A channel at whatever resolution was cheap to decode, with all that a resampler needs to make
+/// it agree with the same photograph in another codec.
+///
+/// Samples run from 0 to 255 whatever the bit depth, and the image is upright.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SampledPlane {
+    /// The samples.
+    pub samples: Plane,
+    /// Width and height of the whole image, in pixels.
+    pub image_size: [usize; 2],
+    /// Position (x, y) of the first sample. The centre of the top left pixel is (0, 0).
+    pub origin: [f32; 2],
+    /// Distance (x, y) between neighbouring samples, in pixels.
+    pub step: [f32; 2],
+    /// The filter that turned pixels into these samples.
+    pub low_pass: LowPass,
+}
+
+/// The filter through which a reduced plane saw the pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LowPass {
+    /// None: the samples are the pixels.
+    None,
+    /// JPEG's lowest DCT frequencies; at 1/8 scale, the mean of each block.
+    Dct,
+    /// JPEG 2000's irreversible 9/7 wavelet.
+    Irreversible97,
+    /// JPEG 2000's reversible 5/3 wavelet.
+    Reversible53,
+}
+
+impl SampledPlane {
+    /// Wraps a plane that holds one sample for each pixel.
+    pub fn from_pixels(samples: Plane) -> Self {
+        Self {
+            image_size: [samples.ncols(), samples.nrows()],
+            samples,
+            origin: [0.0; 2],
+            step: [1.0; 2],
+            low_pass: LowPass::None,
+        }
+    }
+}
+
+/// Eye centres (x, y) in pixels. Right and left are the subject's, so `right` has the smaller x.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Eyes {
+    /// The subject's right eye.
+    pub right: [f32; 2],
+    /// The subject's left eye.
+    pub left: [f32; 2],
+}
+
+/// The shares of red, green and blue in luma (T.800 G.3, T.871 clause 7).
+pub(crate) const LUMA_WEIGHTS: [f32; 3] = [0.299, 0.587, 0.114];
+
+/// Converts one sample from luma and chroma (centred on zero) to red, green and blue (T.871
+/// clause 7).
+#[inline(always)]
+pub fn ycbcr_to_rgb([luma, blue, red]: [f32; 3]) -> [f32; 3] {
+    [luma + 1.402 * red, luma - 0.344_136 * blue - 0.714_136 * red, luma + 1.772 * blue]
+}

@@ -1,0 +1,55 @@
+//! Principal component analysis (Turk and Pentland, 1991).
+
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+
+use crate::linalg::{product, symmetric_eigen};
+
+/// Axes with less than this share of the largest variance are rounding noise of `f32` products.
+const NOISE_FLOOR: f64 = 1e-6;
+
+/// The principal axes of a set of samples.
+#[derive(Clone, Debug)]
+pub struct Pca {
+    /// The mean sample.
+    pub mean: Array1<f32>,
+    /// Orthonormal axes as columns, by falling variance.
+    pub axes: Array2<f32>,
+    /// The variance of the samples along each axis.
+    pub variances: Array1<f32>,
+}
+
+impl Pca {
+    /// Finds up to `most` axes of `samples`, which has at least one row. There are fewer axes, and
+    /// perhaps none, if the samples span fewer.
+    pub fn fit(samples: ArrayView2<f32>, most: usize) -> Self {
+        let (count, len) = samples.dim();
+        let mut total = Array1::<f64>::zeros(len);
+        for sample in samples.rows() {
+            total.zip_mut_with(&sample, |sum, &value| *sum += f64::from(value));
+        }
+        let mean = total.mapv(|sum| (sum / count as f64) as f32);
+        let centred = &samples - &mean;
+
+        // The Gram matrix has the scatter matrix's eigenvalues; take whichever is smaller.
+        let by_gram = count < len;
+        let factor = if by_gram { centred.view() } else { centred.t() };
+        let (values, vectors) = symmetric_eigen(product(factor, factor.t()).mapv(f64::from).view());
+        let floor = values.first().map_or(0.0, |largest| largest * NOISE_FLOOR);
+        let kept =
+            values.iter().take(most.min(count - 1)).take_while(|&&value| value > floor).count();
+        let values = values.slice(s![..kept]);
+        let vectors = vectors.slice(s![.., ..kept]);
+        let axes = if by_gram {
+            let scaled = &vectors / &values.mapv(f64::sqrt).insert_axis(Axis(0));
+            product(centred.t(), scaled.mapv(|value| value as f32).view())
+        } else {
+            Array2::from_shape_fn(vectors.dim(), |at| vectors[at] as f32)
+        };
+        Self { mean, axes, variances: values.mapv(|value| (value / count as f64) as f32) }
+    }
+
+    /// The coordinates of each row of `samples` on the axes.
+    pub fn coordinates(&self, samples: ArrayView2<f32>) -> Array2<f32> {
+        product((&samples - &self.mean).view(), self.axes.view())
+    }
+}

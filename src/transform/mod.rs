@@ -1,0 +1,8 @@
+//! Wavelet, DCT and resampling operators.
+
+pub mod block_dct;
+pub mod dct;
+pub mod dual_tree;
+pub mod filter_bank;
+pub mod lifting;
+pub mod resample;
