@@ -9,6 +9,7 @@ pub mod limits;
 pub mod linalg;
 pub mod pixel;
 pub mod plane;
+pub mod report;
 pub mod search;
 pub mod simd;
 pub mod source;
