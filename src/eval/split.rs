@@ -1,0 +1,217 @@
+//! Dividing a labelled set into the images that train and enrol, and those that probe.
+
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
+
+/// Which of each person's images train and enrol, counted from 1 in natural order: `1-5`, `2,4,6`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Split(Vec<RangeInclusive<usize>>);
+
+impl FromStr for Split {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let range = |part: &str| {
+            let number = |digits: &str| match digits.trim().parse() {
+                Ok(0) => Err("images count from 1; write a split such as 1-5".to_owned()),
+                Ok(number) => Ok(number),
+                Err(_) => Err(format!(
+                    "{:?} is not an image number or a range; write a split such as 1-5 or 2,4,6",
+                    part.trim()
+                )),
+            };
+            // Ranges copied from a paper have an en dash.
+            let (first, last) = part.split_once(['-', '–']).unwrap_or((part, part));
+            let (first, last) = (number(first)?, number(last)?);
+            if first > last {
+                return Err(format!("{first}-{last} runs backwards; write {last}-{first}"));
+            }
+            Ok(first..=last)
+        };
+        text.split(',').map(range).collect::<Result<_, _>>().map(Self)
+    }
+}
+
+impl fmt::Display for Split {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let part = |range: &RangeInclusive<usize>| match (range.start(), range.end()) {
+            (first, last) if first == last => first.to_string(),
+            (first, last) => format!("{first}-{last}"),
+        };
+        formatter.write_str(&self.0.iter().map(part).collect::<Vec<_>>().join(","))
+    }
+}
+
+/// The two sides of a split, as ascending indices into the images given. They share none.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Partition {
+    /// The images that train and enrol.
+    pub gallery: Vec<usize>,
+    /// All the others.
+    pub probes: Vec<usize>,
+}
+
+/// Each person's images in natural order. No result depends on the order in which they were given.
+#[derive(Clone, Debug)]
+pub struct People<'a> {
+    images: BTreeMap<&'a str, Vec<usize>>,
+    /// The most images that anyone has.
+    most: usize,
+}
+
+impl<'a> People<'a> {
+    /// Groups images, each given as its person's label and its own name.
+    pub fn new(images: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<Self, String> {
+        let mut sorted: Vec<_> = images.into_iter().enumerate().collect();
+        sorted.sort_by(|(_, (_, left)), (_, (_, right))| natural_order(left, right));
+        let mut images = BTreeMap::<_, Vec<_>>::new();
+        for (index, (label, _)) in sorted {
+            images.entry(label).or_default().push(index);
+        }
+        let most = images.values().map(Vec::len).max().unwrap_or(0);
+        let advice = "put each person's images in a folder of their own, or give a manifest with \
+                      a label column";
+        if most < 2 {
+            return Err(format!("no person has two images, so nobody can be recognised; {advice}"));
+        }
+        if images.len() < 2 {
+            return Err(format!("all the images have one label, so none can be wrong; {advice}"));
+        }
+        Ok(Self { images, most })
+    }
+
+    /// Enrols the images that `split` lists. A person with fewer enrols those that there are.
+    pub fn split(&self, split: &Split) -> Result<Partition, String> {
+        let most = self.most;
+        if split.0.iter().any(|range| *range.end() > most) {
+            return Err(format!(
+                "the split {split} goes past {most}, the most images that anyone has; try 1-{}",
+                most / 2
+            ));
+        }
+        let first = split.0.iter().map(|range| *range.start()).min().unwrap_or(1);
+        if let Some((label, images)) = self.images.iter().find(|(_, images)| images.len() < first) {
+            let count = images.len();
+            return Err(format!(
+                "the split {split} enrols no image of {label:?}, who has only {count}; start the \
+                 split at {count} or lower, or leave that person out"
+            ));
+        }
+        self.divide(|_| (), |number| split.0.iter().any(|range| range.contains(&number)))
+    }
+
+    /// Enrols `enrolled` of each person's images, drawn at random by `seed`.
+    pub fn random_split(&self, enrolled: usize, seed: u64) -> Result<Partition, String> {
+        if enrolled == 0 {
+            return Err(format!("no image would be enrolled; enrol 1 to {}", self.most - 1));
+        }
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        self.divide(|images| images.shuffle(&mut random), |number| number <= enrolled)
+    }
+
+    fn divide(
+        &self,
+        mut arrange: impl FnMut(&mut [usize]),
+        enrols: impl Fn(usize) -> bool,
+    ) -> Result<Partition, String> {
+        let Partition { mut gallery, mut probes } = Partition::default();
+        for mut images in self.images.values().cloned() {
+            arrange(&mut images);
+            for (number, image) in (1..).zip(images) {
+                if enrols(number) { &mut gallery } else { &mut probes }.push(image);
+            }
+        }
+        if probes.is_empty() {
+            let most = self.most;
+            return Err(format!(
+                "the split leaves no probes, as nobody has more than {most} images; enrol fewer"
+            ));
+        }
+        gallery.sort_unstable();
+        probes.sort_unstable();
+        Ok(Partition { gallery, probes })
+    }
+}
+
+/// Orders names with their numbers by value, so that `2.pgm` comes before `10.pgm`.
+fn natural_order(left: &str, right: &str) -> Ordering {
+    fn key(name: &str) -> impl Iterator<Item = (u8, usize, &[u8])> {
+        let parts = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());
+        parts.map(|part| {
+            let digits = &part[part.iter().take_while(|&&digit| digit == b'0').count()..];
+            (if part[0].is_ascii_digit() { b'0' } else { part[0] }, digits.len(), digits)
+        })
+    }
+    key(left).cmp(key(right)).then_with(|| left.cmp(right))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const IMAGES: [(&str, &str); 7] = [
+        ("a", "a/10.pgm"),
+        ("b", "b/x.2.jpg"),
+        ("a", "a/2.pgm"),
+        ("a", "a/01.pgm"),
+        ("b", "b/x.1.jpg"),
+        ("a", "a/9.pgm"),
+        ("c", "c/1.pgm"),
+    ];
+
+    fn split(text: &str) -> Result<Partition, String> {
+        People::new(IMAGES)?.split(&text.parse()?)
+    }
+
+    #[test]
+    fn a_split_counts_each_persons_images_in_natural_order() {
+        assert_eq!(
+            split("1-2"),
+            Ok(Partition { gallery: vec![1, 2, 3, 4, 6], probes: vec![0, 5] })
+        );
+        assert_eq!(split("4,1").unwrap().gallery, [0, 3, 4, 6]);
+        assert_eq!(" 1 – 2, 4".parse::<Split>().unwrap().to_string(), "1-2,4");
+    }
+
+    #[test]
+    fn a_bad_split_says_what_to_change() {
+        for (text, advice) in [
+            ("", "such as 1-5 or 2,4,6"),
+            ("1..3", "\"1..3\" is not an image number"),
+            ("0-2", "count from 1"),
+            ("3-1", "write 1-3"),
+            ("1-99999999999", "try 1-2"),
+            ("2,3", "no image of \"c\", who has only 1"),
+            ("1-4", "leaves no probes"),
+        ] {
+            let message = split(text).unwrap_err();
+            assert!(message.contains(advice), "{text}: {message}");
+        }
+        for unlabelled in [[("1", "1.pgm"), ("2", "2.pgm")], [("a", "1.pgm"), ("a", "2.pgm")]] {
+            assert!(People::new(unlabelled).unwrap_err().contains("a folder of their own"));
+        }
+    }
+
+    #[test]
+    fn a_random_split_follows_its_seed_and_not_the_order_given() {
+        let draw = |images: [(&'static str, &'static str); 7], seed| {
+            let Partition { gallery, probes } =
+                People::new(images).unwrap().random_split(1, seed).unwrap();
+            assert!(gallery.len() == 3 && probes.iter().all(|probe| !gallery.contains(probe)));
+            let mut names: Vec<_> = gallery.iter().map(|&index| images[index].1).collect();
+            names.sort_unstable();
+            names
+        };
+        let mut reversed = IMAGES;
+        reversed.reverse();
+        assert!((0..8).all(|seed| draw(IMAGES, seed) == draw(reversed, seed)));
+        assert!((1..8).any(|seed| draw(IMAGES, seed) != draw(IMAGES, 0)));
+    }
+}

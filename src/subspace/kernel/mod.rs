@@ -1,0 +1,197 @@
+//! Kernel PCA (Schölkopf, Smola and Müller, "Nonlinear Component Analysis as a Kernel Eigenvalue
+//! Problem", 1998).
+
+mod lanczos;
+mod limits;
+
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+use serde::{Deserialize, Serialize};
+
+use self::lanczos::leading_eigen;
+use crate::linalg::product;
+
+/// Rows in one matrix product. Projection pads a short block, because the order in which a product
+/// sums depends on its shape, and a template must not depend on its batch.
+const BLOCK: usize = 72;
+
+/// Axes with less than this share of the kernel's magnitude are rounding noise.
+const NOISE_FLOOR: f64 = 1e-13;
+
+/// Kernel values and coordinates stop here, so that squared distances fit `f32`. A training
+/// sample's are near 1; only a high power of a far brighter image comes close.
+const LARGEST_VALUE: f64 = 1e16;
+
+/// The similarity of two samples.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kernel {
+    /// `(x.y + 1)^degree`, over a constant that makes the training set's largest value 1.
+    Polynomial {
+        /// The power, from 1 to 32.
+        degree: u32,
+    },
+    /// `exp(-|x - y|^2 / (2 (width d)^2))`, where `d` is the root mean square distance between
+    /// training samples.
+    Gaussian {
+        /// The relative width; 1 suits most data.
+        width: f64,
+    },
+    /// `tanh(gain x.y / m)`, where `m` is the training samples' mean squared length.
+    Sigmoid {
+        /// The relative slope; 1 suits most data.
+        gain: f64,
+    },
+}
+
+impl Default for Kernel {
+    fn default() -> Self {
+        Self::Polynomial { degree: 2 }
+    }
+}
+
+impl Kernel {
+    fn check(self) -> Result<(), String> {
+        let (name, value, range) = match self {
+            Self::Polynomial { degree } => ("degree", f64::from(degree), limits::DEGREE),
+            Self::Gaussian { width } => ("width", width, limits::RELATIVE_SCALE),
+            Self::Sigmoid { gain } => ("gain", gain, limits::RELATIVE_SCALE),
+        };
+        if range.contains(&value) {
+            return Ok(());
+        }
+        let (least, most) = range.into_inner();
+        Err(format!("the kernel's {name} cannot be {value}; ask for {least} to {most}"))
+    }
+}
+
+/// A kernel with the training samples that it compares against.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Similarity {
+    kernel: Kernel,
+    /// What multiplies the kernel's argument.
+    scale: f64,
+    samples: Array2<f64>,
+    squared_lengths: Array1<f64>,
+}
+
+impl Similarity {
+    /// Scales `kernel` to `samples`, unless they are all alike.
+    fn new(kernel: Kernel, samples: Array2<f64>) -> Option<Self> {
+        let squared_lengths = samples.map_axis(Axis(1), |sample| sample.dot(&sample));
+        let (mean, mean_square) = (samples.mean_axis(Axis(0))?, squared_lengths.mean()?);
+        let variance = mean_square - mean.dot(&mean);
+        let scale = match kernel {
+            Kernel::Polynomial { .. } => 1.0 / (squared_lengths.fold(0.0, |a, &b| b.max(a)) + 1.0),
+            Kernel::Gaussian { width } => -1.0 / (4.0 * variance * width * width),
+            Kernel::Sigmoid { gain } => gain / mean_square,
+        };
+        let varies = variance > NOISE_FLOOR * mean_square;
+        varies.then_some(Self { kernel, scale, samples, squared_lengths })
+    }
+
+    /// The kernel between each of `rows` and the first `count` training samples.
+    fn values(&self, rows: ArrayView2<f64>, count: usize) -> Array2<f64> {
+        let mut values = product(rows, self.samples.slice(s![..count, ..]).t());
+        let scale = self.scale;
+        match self.kernel {
+            Kernel::Polynomial { degree } => values.mapv_inplace(|dot| {
+                ((dot + 1.0) * scale).powi(degree as i32).clamp(-LARGEST_VALUE, LARGEST_VALUE)
+            }),
+            Kernel::Sigmoid { .. } => values.mapv_inplace(|dot| (dot * scale).tanh()),
+            Kernel::Gaussian { .. } => {
+                for (row, mut dots) in rows.rows().into_iter().zip(values.rows_mut()) {
+                    let own = row.dot(&row);
+                    dots.zip_mut_with(&self.squared_lengths.slice(s![..count]), |dot, other| {
+                        *dot = ((own + other - 2.0 * *dot).max(0.0) * scale).exp();
+                    });
+                }
+            }
+        }
+        values
+    }
+
+    /// The kernel between all training samples; half is computed and half mirrored.
+    fn gram(&self) -> Array2<f64> {
+        let count = self.samples.nrows();
+        let height = BLOCK.max(count.div_ceil(8));
+        let mut gram = Array2::zeros((count, count));
+        for start in (0..count).step_by(height) {
+            let end = count.min(start + height);
+            let values = self.values(self.samples.slice(s![start..end, ..]), end);
+            gram.slice_mut(s![start..end, ..end]).assign(&values);
+            gram.slice_mut(s![..end, start..end]).assign(&values.t());
+        }
+        gram
+    }
+}
+
+/// A trained map from features to templates. It holds every training sample.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KernelPca {
+    similarity: Similarity,
+    /// Each training sample's mean kernel value.
+    means: Array1<f64>,
+    /// Training samples by axes. Each column sums to zero, which completes the centring.
+    weights: Array2<f64>,
+}
+
+impl KernelPca {
+    /// Finds up to `most` axes of `samples`, which are finite; fewer if they span fewer.
+    pub fn fit(samples: ArrayView2<f32>, kernel: Kernel, most: usize) -> Result<Self, String> {
+        kernel.check()?;
+        let count = samples.nrows();
+        if count > limits::SAMPLES {
+            return Err(format!(
+                "kernel PCA compares all pairs of its {count} training faces; train on {} or fewer",
+                limits::SAMPLES
+            ));
+        }
+        let no_axis = "kernel PCA has no axis to find; train on two or more different faces, for \
+                       one or more dimensions, with a kernel that tells them apart";
+        let samples = samples.as_standard_layout().mapv(f64::from);
+        let similarity = Similarity::new(kernel, samples).ok_or(no_axis)?;
+        let mut gram = similarity.gram();
+        let floor = NOISE_FLOOR * gram.diag().sum();
+        let means = gram.sum_axis(Axis(0)) / count as f64;
+        let offsets = &means - means.sum() / count as f64;
+        for (mut row, mean) in gram.rows_mut().into_iter().zip(&means) {
+            row.zip_mut_with(&offsets, |value, offset| *value -= mean + offset);
+        }
+        let (values, vectors) = leading_eigen(gram.view(), most.min(count - 1));
+        let kept = values.iter().take_while(|&&value| value > floor).count();
+        if kept == 0 {
+            return Err(no_axis.into());
+        }
+        let weights = &vectors.slice(s![.., ..kept]) / &values.slice(s![..kept]).mapv(f64::sqrt);
+        let weights = &weights - weights.sum_axis(Axis(0)) / count as f64;
+        // Serialising restores this layout, so a stored model sums in the same order.
+        Ok(Self { similarity, means, weights: weights.as_standard_layout().into_owned() })
+    }
+
+    /// The number of values in a sample.
+    pub fn features(&self) -> usize {
+        self.similarity.samples.ncols()
+    }
+
+    /// The number of values in a template.
+    pub fn axes(&self) -> usize {
+        self.weights.ncols()
+    }
+
+    /// The template of each row of `samples`, which does not depend on the other rows.
+    pub fn project(&self, samples: ArrayView2<f32>) -> Array2<f32> {
+        let mut templates = Array2::zeros((samples.nrows(), self.axes()));
+        let mut block = Array2::zeros((BLOCK, self.features()));
+        let targets = templates.axis_chunks_iter_mut(Axis(0), BLOCK);
+        for (rows, mut target) in samples.axis_chunks_iter(Axis(0), BLOCK).zip(targets) {
+            let used = s![..rows.nrows(), ..];
+            block.slice_mut(used).zip_mut_with(&rows, |wide, &value| *wide = f64::from(value));
+            let centred = self.similarity.values(block.view(), self.means.len()) - &self.means;
+            let coordinates = product(centred.view(), self.weights.view());
+            target.zip_mut_with(&coordinates.slice(used), |narrow, value| {
+                *narrow = value.clamp(-LARGEST_VALUE, LARGEST_VALUE) as f32;
+            });
+        }
+        templates
+    }
+}
