@@ -1,1 +1,167 @@
-//! mod
+//! Finds the face images, and any eye positions, inside passport and biometric records.
+//!
+//! Records are parsed by their structure, never by searching for an image's signature. What a
+//! record says about its image's codec and size is often wrong, so the image's own bytes decide.
+
+mod ansi_nist;
+mod data_group;
+mod iso19794;
+mod iso39794;
+mod landmarks;
+mod limits;
+mod piv;
+#[cfg(test)]
+pub(crate) mod samples;
+#[cfg(test)]
+mod tests;
+mod tlv;
+
+use std::ops::Range;
+
+use crate::codec::{DecodeError, Fault, Format};
+use crate::plane::Eyes;
+
+pub(crate) use landmarks::eyes_at;
+
+/// What holds the images of a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Nothing: the file is the image.
+    Image,
+    /// A passport's EF.DG2, of either generation.
+    Dg2,
+    /// A passport's EF.DG5, the displayed portrait.
+    Dg5,
+    /// A bare ISO/IEC 19794-5 record.
+    Iso19794,
+    /// A bare ISO/IEC 39794-5 face image data block.
+    Iso39794,
+    /// The facial image object of a PIV card.
+    Piv,
+    /// An ANSI/NIST-ITL transaction.
+    AnsiNist,
+}
+
+impl Kind {
+    /// Tells the kind from the first bytes of a file; 32 are enough.
+    pub fn of(bytes: &[u8]) -> Option<Self> {
+        if Format::of(bytes).is_some() {
+            Some(Self::Image)
+        } else if data_group::is_dg2(bytes) {
+            Some(Self::Dg2)
+        } else if data_group::is_dg5(bytes) {
+            Some(Self::Dg5)
+        } else if iso19794::is_record(bytes) {
+            Some(Self::Iso19794)
+        } else if iso39794::is_block(bytes) {
+            Some(Self::Iso39794)
+        } else if piv::is_face(bytes) {
+            Some(Self::Piv)
+        } else {
+            ansi_nist::is_transaction(bytes).then_some(Self::AnsiNist)
+        }
+    }
+
+    /// The name used in output.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Image => "none",
+            Self::Dg2 => "EF.DG2",
+            Self::Dg5 => "EF.DG5",
+            Self::Iso19794 => "ISO/IEC 19794-5",
+            Self::Iso39794 => "ISO/IEC 39794-5",
+            Self::Piv => "PIV CBEFF",
+            Self::AnsiNist => "ANSI/NIST-ITL",
+        }
+    }
+}
+
+/// One face image within a file.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Embedded {
+    /// Where the image lies. Padding may follow its end marker.
+    pub range: Range<usize>,
+    /// The eye positions, if the record gives both.
+    pub eyes: Option<Eyes>,
+}
+
+/// The faces of a file.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Contents {
+    /// What holds them.
+    pub kind: Kind,
+    /// The faces in file order. A well-formed record may have none.
+    pub faces: Vec<Embedded>,
+    /// Oddities that do not stop the faces from being read.
+    pub warnings: Vec<String>,
+}
+
+impl Contents {
+    fn add(&mut self, range: Range<usize>, eyes: Option<Eyes>) -> Result<(), DecodeError> {
+        if !range.is_empty() {
+            DecodeError::check_limit("faces", self.faces.len() as u64 + 1, limits::FACES)
+                .map_err(|error| error.at(range.start))?;
+            self.faces.push(Embedded { range, eyes });
+        }
+        Ok(())
+    }
+
+    fn warn(&mut self, warning: String) {
+        if self.warnings.len() < limits::WARNINGS {
+            self.warnings.push(warning);
+        }
+    }
+}
+
+/// Finds the faces in the bytes of a file, or returns `None` if it is neither an image nor a face
+/// record.
+///
+/// ```
+/// use coeface::container::{Kind, unwrap};
+///
+/// let dg5 = b"\x65\x0A\x02\x01\x01\x5F\x40\x04\xFF\xD8\xFF\xD9";
+/// let contents = unwrap(dg5)?.expect("a face record");
+/// assert_eq!((contents.kind, contents.faces[0].range.clone()), (Kind::Dg5, 8..12));
+/// assert_eq!(unwrap(b"Scanned in 2009")?, None);
+/// # Ok::<(), coeface::codec::DecodeError>(())
+/// ```
+pub fn unwrap(bytes: &[u8]) -> Result<Option<Contents>, DecodeError> {
+    let Some(kind) = Kind::of(bytes) else { return Ok(None) };
+    let mut contents = Contents { kind, faces: Vec::new(), warnings: Vec::new() };
+    match kind {
+        Kind::Image => contents.add(0..bytes.len(), None),
+        Kind::Dg2 => data_group::read_dg2(bytes, &mut contents),
+        Kind::Dg5 => data_group::read_dg5(bytes, &mut contents),
+        Kind::Iso19794 => iso19794::read(bytes, 0..bytes.len(), &mut contents),
+        Kind::Iso39794 => iso39794::read(tlv::Element::at(bytes, 0)?, &mut contents),
+        Kind::Piv => piv::read(bytes, &mut contents),
+        Kind::AnsiNist => ansi_nist::read(bytes, &mut contents),
+    }?;
+    // One unknown image among several is left to fail alone, so that the others are not lost.
+    let unknown = |face: &Embedded| Format::of(&bytes[face.range.clone()]).is_none();
+    if let Some(first) = contents.faces.first().filter(|_| contents.faces.iter().all(unknown)) {
+        let detail = format!("the image in the {} file is not JPEG 2000, JPEG or PNG", kind.name());
+        return Err(DecodeError::new(Fault::Unsupported, detail).at(first.range.start));
+    }
+    Ok(Some(contents))
+}
+
+/// The value of an unsigned big-endian field of at most four bytes.
+fn big_endian(field: &[u8]) -> usize {
+    field.iter().fold(0, |value, &byte| value << 8 | usize::from(byte))
+}
+
+/// The `length` bytes from `start`, or an error saying that `what` is cut short.
+fn span(
+    bytes: &[u8],
+    start: usize,
+    length: usize,
+    what: &str,
+) -> Result<Range<usize>, DecodeError> {
+    let left = bytes.len().saturating_sub(start);
+    if length > left || start > bytes.len() {
+        let detail = format!("{what} needs {length} bytes, but {left} are left");
+        return Err(DecodeError::truncated(start.min(bytes.len()), detail));
+    }
+    Ok(start..start + length)
+}

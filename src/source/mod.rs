@@ -1,1 +1,140 @@
-//! mod
+//! Turns files, folders, archives, manifests and lists of paths into labelled face images.
+//!
+//! A [`Source`] only lists: it yields an [`Entry`] per file, cheaply and in a fixed order. The
+//! reading happens in [`Entry::read`], which any thread may call.
+//!
+//! ```
+//! use coeface::source::{Loaded, Source};
+//!
+//! let mut labels = Vec::new();
+//! for entry in Source::open("corpora/demo/gallery".as_ref())? {
+//!     match entry.read() {
+//!         Loaded::Faces(faces) => labels.extend(faces.into_iter().map(|face| face.identity.label)),
+//!         Loaded::Skipped(skip) => eprintln!("{skip}"),
+//!         Loaded::PassedOver => {}
+//!     }
+//! }
+//! assert_eq!((labels.len(), labels[0].as_str()), (200, "s1"));
+//! # Ok::<(), coeface::source::SourceError>(())
+//! ```
+
+mod archive;
+mod content;
+mod entry;
+mod folder;
+mod id;
+mod limits;
+mod list;
+mod manifest;
+mod name;
+mod record;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+use std::{fs, io, iter};
+
+use archive::Archive;
+use content::Content;
+pub use entry::{Entry, Loaded};
+use id::Ids;
+pub use id::canonical_id;
+pub use name::natural_order;
+pub use record::{Identity, LabelOrigin, Record, Skip};
+
+/// Why a source cannot be listed at all. Trouble with one of its files is a [`Skip`] instead.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {cause}", path.display())]
+pub struct SourceError {
+    /// The source as it was given.
+    pub path: PathBuf,
+    /// What is wrong.
+    pub cause: io::Error,
+}
+
+type Entries = Box<dyn Iterator<Item = Entry> + Send>;
+
+/// The files of a source: a folder's in natural order, any other's in its own.
+pub struct Source {
+    files: Entries,
+    /// The archive among `files` whose members are being listed.
+    archive: Option<Archive>,
+}
+
+impl Source {
+    /// Opens a file, a folder, a zip, tar or tar.gz archive, or a CSV manifest. `-` stands for a
+    /// list of paths on standard input. Ids start with `path` as it is spelled.
+    pub fn open(path: &Path) -> Result<Self, SourceError> {
+        Self::with_ids(path, Ids::AsTyped)
+    }
+
+    /// Like [`open`](Self::open), but each id is the file's [`canonical_id`].
+    pub fn open_canonical(path: &Path) -> Result<Self, SourceError> {
+        Self::with_ids(path, Ids::Canonical)
+    }
+
+    fn with_ids(path: &Path, ids: Ids) -> Result<Self, SourceError> {
+        Self::list(path, ids).map_err(|cause| SourceError { path: path.to_owned(), cause })
+    }
+
+    fn list(path: &Path, ids: Ids) -> io::Result<Self> {
+        if path == Path::new("-") {
+            return Ok(Self::of(list::entries(io::BufReader::new(io::stdin()), ids)));
+        }
+        let metadata = fs::metadata(path)?;
+        if metadata.is_dir() {
+            return Ok(Self::of(folder::Walk::new(path, ids)?));
+        }
+        let file = Entry::named(Path::new(""), path, ids);
+        if metadata.is_file() {
+            if let Some(archive) = Archive::open(path, &file.identity) {
+                return Ok(Self { archive: Some(archive), ..Self::of(iter::empty()) });
+            }
+            if let Some(manifest) = manifest::Manifest::open(path, ids)? {
+                return Ok(Self::of(manifest));
+            }
+        }
+        Ok(Self::of(iter::once(file)))
+    }
+
+    fn of(files: impl Iterator<Item = Entry> + Send + 'static) -> Self {
+        Self { files: Box::new(files), archive: None }
+    }
+}
+
+impl Iterator for Source {
+    type Item = Entry;
+
+    fn next(&mut self) -> Option<Entry> {
+        loop {
+            if let Some(member) = self.archive.as_mut().and_then(Archive::next) {
+                return Some(member);
+            }
+            self.archive = None;
+            let file = self.files.next()?;
+            // Going by the name spares opening every file here, outside the worker threads.
+            if let Content::File(path) | Content::Path(path) = &file.content
+                && name::is_archive(path)
+            {
+                self.archive = Archive::open(path, &file.identity);
+            }
+            if self.archive.is_none() {
+                return Some(file);
+            }
+        }
+    }
+
+    /// Exact for a file, a zip archive, and a manifest or folder that lists only plain files.
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        match (&self.archive, self.files.size_hint()) {
+            (None, files) => files,
+            (Some(archive), (_, Some(0))) => archive.size_hint(),
+            _ => (0, None),
+        }
+    }
+}
+
+/// The `size_hint` of a listing that may know how much is left.
+fn size_hint(left: Option<usize>) -> (usize, Option<usize>) {
+    (left.unwrap_or(0), left)
+}

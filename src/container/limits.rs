@@ -1,0 +1,8 @@
+//! Bounds on records. `docs/inputs.md` states them for users.
+
+/// Faces in one file. A passport holds at most nine.
+pub(super) const FACES: u64 = 1000;
+/// Elements of indefinite length inside one another. The deepest path of an EF.DG2 has about 16.
+pub(super) const TLV_DEPTH: u64 = 32;
+/// Warnings kept for one file.
+pub(super) const WARNINGS: usize = 16;

@@ -1,0 +1,146 @@
+//! Zip archives. Listing reads the central directory; members are inflated by the worker threads.
+
+use std::io::{self, BufReader};
+use std::sync::mpsc;
+use std::{iter, thread};
+
+use zip::ZipReadOptions;
+use zip::read::{Config, OwnedZipFileEntry, ZipFileEntry, read_zipfile_from_stream};
+use zip::result::ZipError;
+use zip::unstable::read::ZipIterable;
+
+use super::window::{Buffered, Window};
+use super::{LINK, Member, Members, check_expansion, explain};
+use crate::source::content::{Content, read_wanted};
+use crate::source::limits;
+
+const BUFFER_BYTES: usize = 64 << 10;
+/// Room for a member's local header, so that one read fetches both it and the data.
+const LOCAL_HEADER_BYTES: u64 = 256;
+/// Members passed on at a time by the thread that reads the directory.
+const BATCH: usize = 256;
+
+/// A member whose data has not been read yet.
+pub(in crate::source) struct ZipMember {
+    archive: Window,
+    entry: OwnedZipFileEntry,
+}
+
+impl ZipMember {
+    pub(in crate::source) fn read(self) -> io::Result<Vec<u8>> {
+        let (compressed, size) = (self.entry.compressed_size(), self.entry.size());
+        let capacity = compressed.saturating_add(LOCAL_HEADER_BYTES).min(BUFFER_BYTES as u64);
+        let mut archive = Buffered::new(self.archive, capacity as usize);
+        let mut data =
+            self.entry.as_ref().with_reader(&mut archive, ZipReadOptions::new()).map_err(cause)?;
+        read_wanted(&mut data, |_| {
+            check_expansion(compressed, size, limits::ZIP_MEMBER_ALLOWANCE).map(|()| size)
+        })
+        .map_err(explain)
+    }
+}
+
+fn cause(error: ZipError) -> io::Error {
+    match error {
+        ZipError::Io(error) => explain(error),
+        ZipError::InvalidArchive(detail) => io::Error::other(format!("damaged: {detail}")),
+        ZipError::UnsupportedArchive(ZipError::PASSWORD_REQUIRED) => {
+            io::Error::other("unsupported: the member is encrypted")
+        }
+        other => io::Error::other(format!("unsupported: {other}")),
+    }
+}
+
+/// Archivers on Windows write backslashes, against the specification.
+fn name_of(entry: &ZipFileEntry) -> io::Result<String> {
+    Ok(entry.name().map_err(cause)?.replace('\\', "/"))
+}
+
+pub(super) fn members(archive: Window) -> Members {
+    Directory::open(archive.clone()).map_or_else(|error| salvage(archive, error), |d| Box::new(d))
+}
+
+/// The members in the central directory, which is never held whole.
+struct Directory {
+    members: iter::Flatten<mpsc::IntoIter<Vec<io::Result<Member>>>>,
+    left: usize,
+}
+
+impl Directory {
+    fn open(archive: Window) -> io::Result<Self> {
+        let reader = Buffered::new(archive.clone(), BUFFER_BYTES);
+        let mut directory = ZipIterable::try_new(reader, Config::default()).map_err(cause)?;
+        let (mut left, mut stored) = (0, 0u64);
+        for entry in directory.files().map_err(cause)? {
+            let entry = entry.map_err(cause)?;
+            left += usize::from(!entry.is_dir());
+            stored = stored.saturating_add(entry.compressed_size());
+        }
+        // Members that share their data are how a bomb gets past deflate's own ratio.
+        if stored > archive.length {
+            return Err(io::Error::other("damaged: the members overlap"));
+        }
+
+        // The crate's iterator borrows the directory, so it lives on a thread's stack.
+        let (sender, receiver) = mpsc::sync_channel(1);
+        thread::Builder::new().spawn(move || {
+            let entries = match directory.files() {
+                Ok(entries) => entries,
+                Err(error) => return drop(sender.send(vec![Err(cause(error))])),
+            };
+            let mut members = entries
+                .filter(|entry| !entry.as_ref().is_ok_and(ZipFileEntry::is_dir))
+                .map(|entry| member(&archive, entry.map_err(cause)?));
+            loop {
+                let batch: Vec<_> = members.by_ref().take(BATCH).collect();
+                if batch.is_empty() || sender.send(batch).is_err() {
+                    return;
+                }
+            }
+        })?;
+        Ok(Self { members: receiver.into_iter().flatten(), left })
+    }
+}
+
+fn member(archive: &Window, entry: ZipFileEntry<'static>) -> io::Result<Member> {
+    let name = name_of(&entry)?;
+    let content = if entry.is_symlink() {
+        Content::NoFile(LINK.into())
+    } else {
+        Content::Zipped(Box::new(ZipMember { archive: archive.clone(), entry: entry.into() }))
+    };
+    Ok(Member { name, content })
+}
+
+impl Iterator for Directory {
+    type Item = io::Result<Member>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.left = self.left.saturating_sub(1);
+        self.members.next()
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.left, Some(self.left))
+    }
+}
+
+/// Without a directory, which is what a lost tail takes first, reads the members that lie whole
+/// at the front and then reports the fault.
+fn salvage(archive: Window, fault: io::Error) -> Members {
+    let mut reader = BufReader::with_capacity(BUFFER_BYTES, archive);
+    let members = iter::from_fn(move || {
+        loop {
+            let mut data = read_zipfile_from_stream(&mut reader).ok()??;
+            if !data.is_dir() {
+                let (name, compressed, size) =
+                    (name_of(&data.entry()).ok()?, data.compressed_size(), data.size());
+                check_expansion(compressed, size, limits::ZIP_MEMBER_ALLOWANCE).ok()?;
+                let bytes = read_wanted(&mut data, |_| Ok(size)).ok()?;
+                return Some(Ok(Member { name, content: Content::Held(bytes) }));
+            }
+        }
+    });
+    let fault = format!("truncated or damaged: the zip directory is not usable ({fault})");
+    Box::new(members.chain([Err(io::Error::other(fault))]))
+}

@@ -1,0 +1,136 @@
+//! What reading a source yields: faces, and reasons for having none.
+
+use std::fmt;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::id;
+use crate::container::{Contents, Kind};
+use crate::plane::Eyes;
+
+/// Where a label came from, which decides how far it is trusted to name a person.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LabelOrigin {
+    /// It was stated, in a manifest or by the caller.
+    Manifest,
+    /// The name of the file's folder, which may be a batch and not a person.
+    Folder,
+    /// The file's name without its extension.
+    Stem,
+}
+
+/// Which face this is, and whose.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Identity {
+    /// Where the face is, such as `a.zip!inner/x.dg2#2`.
+    pub id: String,
+    /// The person.
+    pub label: String,
+    /// Where the label came from.
+    pub label_origin: LabelOrigin,
+    /// The manifest's `set` column.
+    pub set: Option<String>,
+    /// The manifest's `group` column.
+    pub group: Option<String>,
+}
+
+impl Identity {
+    fn new(id: String, label: String, label_origin: LabelOrigin) -> Self {
+        Self { id, label, label_origin, set: None, group: None }
+    }
+
+    /// Labels a file by its path within its source.
+    pub(super) fn from_path(id: String, inner: &Path) -> Self {
+        match inner.parent().and_then(Path::file_name) {
+            Some(folder) => Self::new(id, id::text(folder), LabelOrigin::Folder),
+            None => {
+                Self::new(id, id::text(inner.file_stem().unwrap_or_default()), LabelOrigin::Stem)
+            }
+        }
+    }
+}
+
+/// One face image, still compressed, and what is known about it.
+#[derive(Clone)]
+pub struct Record {
+    /// Which face this is, and whose.
+    pub identity: Identity,
+    /// Where the image starts in its file, for restating the offsets of decoding errors.
+    pub offset: usize,
+    /// The eye positions that the manifest or else the container gives.
+    pub eyes: Option<Eyes>,
+    /// What held the image.
+    pub container: Kind,
+    /// Oddities of the container.
+    pub warnings: Vec<String>,
+    /// Shared by the faces of one file.
+    file: Arc<Vec<u8>>,
+    image: Range<usize>,
+}
+
+impl Record {
+    /// A record of a bare image in memory. The label is trusted as a manifest's is.
+    pub fn new(id: impl Into<String>, label: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
+        let bytes = bytes.into();
+        Self {
+            identity: Identity::new(id.into(), label.into(), LabelOrigin::Manifest),
+            offset: 0,
+            eyes: None,
+            container: Kind::Image,
+            warnings: Vec::new(),
+            image: 0..bytes.len(),
+            file: Arc::new(bytes),
+        }
+    }
+
+    /// The bytes of the image, without its container.
+    pub fn image(&self) -> &[u8] {
+        &self.file[self.image.clone()]
+    }
+
+    /// A record for each face of a file. `eyes` are those stated for the first.
+    pub(super) fn all(
+        identity: Identity,
+        mut eyes: Option<Eyes>,
+        file: Vec<u8>,
+        contents: Contents,
+    ) -> Vec<Self> {
+        let shared = (identity, Arc::new(file), contents.warnings);
+        let copies = std::iter::repeat_n(shared, contents.faces.len());
+        let records = copies.zip(contents.faces).zip(1..).map(|((shared, face), number)| {
+            let (mut identity, file, warnings) = shared;
+            if number > 1 {
+                identity.id += &format!("#{number}");
+            }
+            let (offset, eyes) = (face.range.start, eyes.take().or(face.eyes));
+            let container = contents.kind;
+            Self { identity, offset, eyes, container, warnings, file, image: face.range }
+        });
+        records.collect()
+    }
+}
+
+/// Leaves out the image, which is long and is biometric data.
+impl fmt::Debug for Record {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Record")
+            .field("identity", &self.identity)
+            .field("container", &self.container)
+            .field("image", &self.image)
+            .finish_non_exhaustive()
+    }
+}
+
+/// An input that should have given a face and did not.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}: {cause}", identity.id)]
+pub struct Skip {
+    /// The input.
+    pub identity: Identity,
+    /// What is wrong with it.
+    pub cause: String,
+}
