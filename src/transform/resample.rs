@@ -1,1 +1,180 @@
-//! resample
+//! One resampler for pixels and for the reduced planes of every codec.
+//!
+//! It takes each sample at its true position and undoes most of the gain of the filter that made
+//! it, so that one photograph gives one result whichever way it was decoded.
+
+use std::array::from_fn;
+
+use fearless_simd::{Level, Simd, dispatch, f32x8, prelude::*};
+use ndarray::s;
+
+use crate::plane::{LowPass, Plane, SampledPlane};
+
+/// Outputs along one axis that are computed together.
+const BLOCK: usize = 8;
+/// A finer plane is first averaged in boxes, down to about this many samples for each output. That
+/// bounds the size of the filters whatever the shape of the image.
+const OVERSAMPLING: usize = 4;
+
+/// Resamples the whole image to `size` (width, height), with a cubic low-pass filter.
+pub fn resample(plane: &SampledPlane, size: [usize; 2]) -> Plane {
+    resample_at(crate::simd::level(), plane, size)
+}
+
+fn resample_at(level: Level, plane: &SampledPlane, size: [usize; 2]) -> Plane {
+    let [width, height] = size;
+    if plane.samples.is_empty() || width == 0 || height == 0 {
+        return Plane::zeros((height, width));
+    }
+    let counts = [plane.samples.ncols(), plane.samples.nrows()];
+    let boxes = from_fn(|axis| (counts[axis] / (OVERSAMPLING * size[axis])).max(1));
+    let averaged = (boxes != [1, 1]).then(|| box_means(&plane.samples, boxes));
+    let samples = averaged.as_ref().unwrap_or(&plane.samples).as_standard_layout();
+    let axes = from_fn(|axis| Axis::new(plane, axis, counts[axis], boxes[axis], size[axis]));
+    let samples = samples.as_slice().expect("standard layout");
+    let padded = dispatch!(level, simd => filter(simd, samples, &axes));
+    if padded.dim() == (height, width) {
+        padded
+    } else {
+        padded.slice(s![..height, ..width]).as_standard_layout().into_owned()
+    }
+}
+
+/// The mean of each box of `across` by `down` samples. Boxes at the far edges may be smaller.
+fn box_means(samples: &Plane, [across, down]: [usize; 2]) -> Plane {
+    let (rows, columns) = samples.dim();
+    Plane::from_shape_fn((rows.div_ceil(down), columns.div_ceil(across)), |(row, column)| {
+        let (top, left) = (row * down, column * across);
+        let area = samples.slice(s![top..rows.min(top + down), left..columns.min(left + across)]);
+        area.sum() / area.len() as f32
+    })
+}
+
+/// Where the outputs lie along one axis, in units of its samples.
+struct Axis {
+    samples: usize,
+    outputs: usize,
+    first: f32,
+    spacing: f32,
+    /// The outer taps of the three-tap filter that flattens the codec's pass band.
+    equalizer: f32,
+}
+
+/// The weights of a run of samples in [`BLOCK`] neighbouring outputs.
+struct Band<'a> {
+    start: usize,
+    weights: &'a [[f32; BLOCK]],
+}
+
+impl Axis {
+    fn new(plane: &SampledPlane, axis: usize, count: usize, boxed: usize, outputs: usize) -> Self {
+        let step = plane.step[axis] * boxed as f32;
+        let origin = plane.origin[axis] + (step - plane.step[axis]) / 2.0;
+        let pitch = plane.image_size[axis] as f32 / outputs as f32;
+        // Least-squares fits to the same photographs resampled from pixels. A block's mean loses
+        // detail, whereas the 5/3 wavelet's low-pass filter amplifies it.
+        let equalizer = match plane.low_pass {
+            _ if boxed > 1 || step <= 1.0 => 0.0,
+            LowPass::Dct if step >= 8.0 => -0.05,
+            LowPass::Reversible53 => 0.1,
+            LowPass::None | LowPass::Dct | LowPass::Irreversible97 => 0.0,
+        };
+        let first = (pitch / 2.0 - 0.5 - origin) / step;
+        Self { samples: count.div_ceil(boxed), outputs, first, spacing: pitch / step, equalizer }
+    }
+
+    /// The band of the outputs from `output` on. Beyond the edges, the edge samples repeat.
+    #[inline(always)]
+    fn band<'a, S: Simd>(
+        &self,
+        simd: S,
+        output: usize,
+        weights: &'a mut Vec<[f32; BLOCK]>,
+    ) -> Band<'a> {
+        let last = self.samples as isize - 1;
+        let stretch = self.spacing.clamp(1.0, 4.0 * OVERSAMPLING as f32);
+        let centres: [f32; BLOCK] = from_fn(|lane| {
+            (self.first + (output + lane) as f32 * self.spacing).clamp(-1.0, last as f32 + 1.0)
+        });
+        let reach = 2.0 * stretch + f32::from(self.equalizer != 0.0);
+        let low = (centres[0] - reach).floor() as isize + 1;
+        let high = (centres[BLOCK - 1] + reach).ceil() as isize - 1;
+        let start = low.clamp(0, last);
+        weights.clear();
+        weights.resize((high.clamp(0, last) - start + 1) as usize, [0.0; BLOCK]);
+
+        let centres = f32x8::load_array(simd, centres);
+        let scale = stretch.recip();
+        let mut before = cubic((centres - (low - 1) as f32) * scale);
+        let mut here = cubic((centres - low as f32) * scale);
+        let mut total = f32x8::splat(simd, 0.0);
+        for sample in low..=high {
+            let after = cubic((centres - (sample + 1) as f32) * scale);
+            let weight = here + (before + after - here - here) * self.equalizer;
+            let slot = &mut weights[(sample.clamp(0, last) - start) as usize];
+            (f32x8::load_array_ref(simd, slot) + weight).store_array(slot);
+            total += weight;
+            (before, here) = (here, after);
+        }
+        let gain = total.recip();
+        for slot in weights.iter_mut() {
+            (f32x8::load_array_ref(simd, slot) * gain).store_array(slot);
+        }
+        Band { start: start as usize, weights }
+    }
+}
+
+/// The cubic convolution kernel with a = -1/2 (Keys, 1981).
+#[inline(always)]
+fn cubic<S: Simd>(offset: f32x8<S>) -> f32x8<S> {
+    let t = offset.abs().min(2.0);
+    let inner = (t * 1.5 - 2.5) * t * t + 1.0;
+    let outer = ((t * -0.5 + 2.5) * t - 4.0) * t + 2.0;
+    t.simd_lt(1.0).select(inner, outer)
+}
+
+/// Filters across, then down, in tiles of [`BLOCK`] by [`BLOCK`] outputs. The result is padded to
+/// whole tiles.
+#[inline(always)]
+fn filter<S: Simd>(simd: S, samples: &[f32], [across, down]: &[Axis; 2]) -> Plane {
+    let width = across.outputs.next_multiple_of(BLOCK);
+    let height = down.outputs.next_multiple_of(BLOCK);
+    let zeros = [f32x8::splat(simd, 0.0); BLOCK];
+    let mut weights = Vec::with_capacity(4 * BLOCK);
+    let mut strip = vec![zeros[0]; down.samples.next_multiple_of(BLOCK) * width / BLOCK];
+    let strip_len = down.samples.next_multiple_of(BLOCK);
+    for (index, strip) in strip.chunks_exact_mut(strip_len).enumerate() {
+        let band = across.band(simd, index * BLOCK, &mut weights);
+        for (top, tile) in (0..).step_by(BLOCK).zip(strip.as_chunks_mut::<BLOCK>().0) {
+            let mut rows = [samples; BLOCK];
+            for (offset, row) in rows.iter_mut().enumerate() {
+                let start = (top + offset).min(down.samples - 1) * across.samples + band.start;
+                *row = &samples[start..][..band.weights.len()];
+            }
+            let mut sums = zeros;
+            for (tap, weight) in band.weights.iter().enumerate() {
+                let weight = f32x8::load_array_ref(simd, weight);
+                for (sum, row) in sums.iter_mut().zip(rows) {
+                    *sum = weight.mul_add(row[tap], *sum);
+                }
+            }
+            *tile = sums;
+        }
+    }
+    let mut result = vec![0.0; width * height];
+    for (index, rows) in result.chunks_exact_mut(BLOCK * width).enumerate() {
+        let band = down.band(simd, index * BLOCK, &mut weights);
+        for (left, strip) in (0..).step_by(BLOCK).zip(strip.chunks_exact(strip_len)) {
+            let mut sums = zeros;
+            for (weights, values) in band.weights.iter().zip(&strip[band.start..]) {
+                for (sum, &weight) in sums.iter_mut().zip(weights) {
+                    *sum = values.mul_add(weight, *sum);
+                }
+            }
+            for (row, sum) in sums.iter().enumerate() {
+                sum.store_slice(&mut rows[row * width + left..][..BLOCK]);
+            }
+        }
+    }
+    Plane::from_shape_vec((height, width), result).expect("the shape was just made")
+}

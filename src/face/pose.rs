@@ -1,0 +1,81 @@
+//! Where a face lies in a photograph.
+
+use crate::plane::Eyes;
+
+/// A similarity from the face's own frame, whose origin is midway between the eyes and whose unit
+/// is their distance, to the photograph. There, (0, 0) is the top left corner and the unit is the
+/// shorter side.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Pose {
+    /// The point midway between the eyes.
+    pub centre: [f32; 2],
+    /// From the subject's right eye to the left.
+    pub axis: [f32; 2],
+}
+
+/// The shape of a photograph.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Frame {
+    /// Width and height, of which the shorter is 1.
+    pub extent: [f32; 2],
+    /// Pixels along the shorter side.
+    unit: f32,
+}
+
+impl Frame {
+    /// Beyond this ratio of the sides, a thumbnail keeps too little of the longer one.
+    const LONGEST: f32 = 3.0;
+
+    /// The frame of an image of `size` pixels, unless it is too long and thin to be a portrait.
+    pub fn of(size: [usize; 2]) -> Option<Self> {
+        let unit = size[0].min(size[1]) as f32;
+        let extent = size.map(|side| side as f32 / unit);
+        extent.iter().all(|&side| side <= Self::LONGEST).then_some(Self { extent, unit })
+    }
+
+    /// The pose of `eyes`, if a portrait could have them there. Left and right are often confused,
+    /// so they are told by position.
+    pub fn pose(&self, eyes: Eyes) -> Option<Pose> {
+        let mut points = [eyes.right, eyes.left].map(|eye| eye.map(|at| (at + 0.5) / self.unit));
+        points.sort_by(|a, b| a[0].total_cmp(&b[0]));
+        let inside =
+            |[x, y]: [f32; 2]| x > 0.0 && x < self.extent[0] && y > 0.0 && y < self.extent[1];
+        let [right, left] = points;
+        let pose = Pose {
+            centre: [(right[0] + left[0]) / 2.0, (right[1] + left[1]) / 2.0],
+            axis: [left[0] - right[0], left[1] - right[1]],
+        };
+        let upright = pose.axis[1].abs() <= pose.axis[0];
+        let sized = (0.08..0.8).contains(&pose.scale());
+        (inside(right) && inside(left) && upright && sized).then_some(pose)
+    }
+
+    /// The eyes of `pose`, in pixels.
+    pub fn eyes(&self, pose: Pose) -> Eyes {
+        let eye = |side| pose.point([side, 0.0]).map(|at| at * self.unit - 0.5);
+        Eyes { right: eye(-0.5), left: eye(0.5) }
+    }
+}
+
+impl Pose {
+    /// The distance between the eyes.
+    pub fn scale(&self) -> f32 {
+        (self.axis[0] * self.axis[0] + self.axis[1] * self.axis[1]).sqrt()
+    }
+
+    /// Where a displacement in the face's frame leads in the photograph.
+    pub fn vector(&self, [x, y]: [f32; 2]) -> [f32; 2] {
+        [self.axis[0] * x - self.axis[1] * y, self.axis[1] * x + self.axis[0] * y]
+    }
+
+    /// Where a point of the face's frame lies in the photograph.
+    pub fn point(&self, at: [f32; 2]) -> [f32; 2] {
+        let [x, y] = self.vector(at);
+        [self.centre[0] + x, self.centre[1] + y]
+    }
+
+    /// Applies a correction that is given in the face's own frame.
+    pub fn corrected(&self, [right, down, growth, roll]: [f32; 4]) -> Self {
+        Self { centre: self.point([right, down]), axis: self.vector([1.0 + growth, roll]) }
+    }
+}

@@ -1,0 +1,97 @@
+//! The small grey picture that is all that recognition sees of a photograph.
+
+use std::fmt;
+
+use fearless_simd::dispatch;
+use ndarray::ArrayView2;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+use crate::plane::{Eyes, SampledPlane};
+use crate::transform::resample::resample;
+
+const LEN: usize = Thumbnail::WIDTH * Thumbnail::HEIGHT;
+
+/// A whole photograph, stretched to a fixed number of 8-bit samples.
+///
+/// It depends on no model, and hardly on the codec or the size of the photograph.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Thumbnail {
+    samples: Samples,
+    image_size: [usize; 2],
+    eyes: Option<Eyes>,
+}
+
+impl Thumbnail {
+    /// Samples in a row.
+    pub const WIDTH: usize = 64;
+    /// Rows.
+    pub const HEIGHT: usize = 80;
+
+    /// Resamples `luma`, and keeps the `eyes` that a manifest or a record gave.
+    pub fn new(luma: &SampledPlane, eyes: Option<Eyes>) -> Self {
+        let plane = resample(luma, [Self::WIDTH, Self::HEIGHT]);
+        let values = plane.as_slice().expect("standard layout");
+        let mut samples = Box::new([0; LEN]);
+        dispatch!(crate::simd::level(), _ => round(values, &mut samples));
+        Self { samples: Samples(samples), image_size: luma.image_size, eyes }
+    }
+
+    /// The samples, [`Self::HEIGHT`] rows of [`Self::WIDTH`].
+    pub fn samples(&self) -> ArrayView2<'_, u8> {
+        ArrayView2::from_shape((Self::HEIGHT, Self::WIDTH), self.bytes()).expect("a fixed shape")
+    }
+
+    /// The samples, row after row.
+    pub fn bytes(&self) -> &[u8; LEN] {
+        &self.samples.0
+    }
+
+    /// Width and height of the photograph in pixels, which give the true aspect ratio.
+    pub fn image_size(&self) -> [usize; 2] {
+        self.image_size
+    }
+
+    /// The eye positions that came with the photograph, plausible or not.
+    pub fn given_eyes(&self) -> Option<Eyes> {
+        self.eyes
+    }
+}
+
+#[inline(always)]
+fn round(values: &[f32], samples: &mut [u8; LEN]) {
+    // Adding 2^23 leaves the nearest integer in the low bits; unlike `as u8`, this vectorises.
+    for (sample, value) in samples.iter_mut().zip(values) {
+        *sample = (value.clamp(0.0, 255.0) + 8_388_608.0).to_bits() as u8;
+    }
+}
+
+/// Stored as one string of bytes, not as a list of numbers.
+#[derive(Clone, Debug, PartialEq)]
+struct Samples(Box<[u8; LEN]>);
+
+impl Serialize for Samples {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(&*self.0)
+    }
+}
+
+impl<'de> Deserialize<'de> for Samples {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_byte_buf(SamplesVisitor)
+    }
+}
+
+struct SamplesVisitor;
+
+impl de::Visitor<'_> for SamplesVisitor {
+    type Value = Samples;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "a thumbnail of {LEN} bytes")
+    }
+
+    fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<Samples, E> {
+        let samples = bytes.try_into().map_err(|_| E::invalid_length(bytes.len(), &self))?;
+        Ok(Samples(Box::new(samples)))
+    }
+}
