@@ -1,0 +1,183 @@
+//! The quantized coefficients of one image, and what can be made of them.
+
+use fearless_simd::{Level, Simd, dispatch};
+use ndarray::{Array2, Array4, ArrayD};
+
+use super::colour::Colour;
+use super::entropy::{Blocks, nonzero_mask};
+use super::plan::Plan;
+use super::syntax::{Frame, MAX_COMPONENTS, Structure};
+use super::view::View;
+use crate::codec::{Band, DecodeError, Fault, SparseLuma, Term, Transform};
+use crate::plane::{Plane, SampledPlane};
+use crate::simd;
+use crate::transform::block_dct::{InverseDct, ZIG_ZAG};
+
+/// The part of a JPEG image that a request asked for.
+///
+/// A method panics if it needs a component that the request left out.
+#[derive(Clone, Debug)]
+pub struct Coefficients {
+    pub(super) blocks: [Blocks; MAX_COMPONENTS],
+    frame: Frame,
+    colour: Colour,
+    view: View,
+    /// For each component, the low bits of DC that were not decoded.
+    dc_shift: [u8; MAX_COMPONENTS],
+    level: Level,
+}
+
+impl Default for Coefficients {
+    fn default() -> Self {
+        Self {
+            blocks: Default::default(),
+            frame: Frame::default(),
+            colour: Colour::default(),
+            view: View::default(),
+            dc_shift: [0; MAX_COMPONENTS],
+            level: simd::level(),
+        }
+    }
+}
+
+impl Coefficients {
+    /// Makes room, all zeros, for what `plan` will decode.
+    pub(super) fn reset(&mut self, level: Level, structure: &Structure, plan: &Plan, view: View) {
+        self.frame.clone_from(&structure.frame);
+        (self.level, self.colour, self.view) = (level, structure.colour, view);
+        self.dc_shift = plan.dc_shift;
+        for index in 0..self.frame.components.len() {
+            self.blocks[index].reset(self.frame.padded_blocks(index), plan.kept[index]);
+        }
+    }
+
+    /// The upright luma, after a request for luma or for all components.
+    pub fn luma(&self) -> SampledPlane {
+        self.view.upright(self.colour.luma(|index| self.on_image_grid(index)))
+    }
+
+    /// Upright red, green and blue on one grid, after a request for all components.
+    pub fn rgb(&self) -> [SampledPlane; 3] {
+        self.colour.rgb(|index| self.on_image_grid(index)).map(|plane| self.view.upright(plane))
+    }
+
+    /// One component as stored, at the requested reduction of its own size, in sample units.
+    pub fn component(&self, index: usize) -> Plane {
+        self.synthesise(index, 1.0)
+    }
+
+    /// Lists the luma's non-zero coefficients, after an exact request for luma at full size.
+    ///
+    /// A position is 64 times the block's number, row by row, plus the zig-zag index. DC is
+    /// absolute, not a difference.
+    pub fn sparse_luma(&self, out: &mut SparseLuma) -> Result<(), DecodeError> {
+        let unavailable = |detail| Err(DecodeError::new(Fault::Unavailable, detail));
+        if !self.colour.stores_luma() {
+            let colour = self.colour.name();
+            return unavailable(format!("luma coefficients; this JPEG stores {colour}"));
+        }
+        if self.view.reduction > 0 || self.blocks[0].kept < 64 {
+            return unavailable("luma coefficients; only some were decoded".into());
+        }
+        let luma = &self.frame.components[0];
+        let layout = &mut out.layout;
+        layout.transform = Transform::Dct;
+        [layout.width, layout.height] = luma.size;
+        layout.len = 64 * luma.blocks()[0] * luma.blocks()[1];
+        let turned = self.view.orientation.turned();
+        layout.arrangement =
+            turned.map(|tag| format!("EXIF orientation {tag}")).unwrap_or_default();
+        let scale = 255.0 / self.frame.white();
+        let band = |(&step, order)| Band { step: f32::from(step) * scale, gain: 1.0, order };
+        out.bands.clear();
+        out.bands.extend(luma.steps.iter().zip(0..).map(band));
+        out.terms.clear();
+        dispatch!(self.level, simd => list_terms(simd, &self.blocks[0], luma.blocks(), &mut out.terms));
+        Ok(())
+    }
+
+    /// For each decoded component `n`, its coefficients as `cn` (block rows, block columns, 8, 8)
+    /// and its steps as `qn` (8, 8), in natural order with absolute DC.
+    pub fn arrays(&self) -> Vec<(String, ArrayD<i32>)> {
+        let mut arrays = Vec::new();
+        for (index, (component, blocks)) in
+            self.frame.components.iter().zip(&self.blocks).enumerate()
+        {
+            if blocks.kept == 0 {
+                continue;
+            }
+            let [columns, rows] = component.blocks();
+            let values = Array4::from_shape_fn((rows, columns, 8, 8), |(row, column, v, u)| {
+                let block = &blocks.row(row, columns)[column * blocks.kept..][..blocks.kept];
+                block.get(ZIG_ZAG[v][u]).map_or(0, |&value| value.into())
+            });
+            let steps =
+                Array2::from_shape_fn((8, 8), |(v, u)| component.steps[ZIG_ZAG[v][u]].into());
+            arrays.push((format!("c{index}"), values.into_dyn()));
+            arrays.push((format!("q{index}"), steps.into_dyn()));
+        }
+        arrays
+    }
+
+    /// The samples of a component, times `scale`.
+    fn synthesise(&self, index: usize, scale: f32) -> Plane {
+        let (component, blocks) = (&self.frame.components[index], &self.blocks[index]);
+        assert!(blocks.kept > 0, "component {index} was not requested");
+        let steps = component.steps.map(|step| f32::from(step) * scale);
+        let white = self.frame.white();
+        // The level shift (A.3.1), and the mean of the bits that DC lacks.
+        let missing = f32::from((1u16 << self.dc_shift[index]) - 1) / 2.0;
+        let offset = (white + 1.0) / 2.0 * scale + missing * steps[0] / 8.0;
+        let inverse =
+            InverseDct { steps, offset, white: white * scale, reduction: self.view.reduction };
+        let row = |row| blocks.row(row, component.blocks()[0]);
+        inverse.plane(self.level, self.view.reduce(component.size), blocks.kept, row)
+    }
+
+    /// A component from 0 to 255, interpolated if it is subsampled.
+    fn on_image_grid(&self, index: usize) -> Plane {
+        let plane = self.synthesise(index, 255.0 / self.frame.white());
+        let sampling = self.frame.components[index].sampling;
+        if sampling == self.frame.sampling {
+            return plane;
+        }
+        let size = self.view.reduce(self.frame.size);
+        let [columns, rows] = [0, 1].map(|axis| {
+            let ratio = sampling[axis] as f32 / self.frame.sampling[axis] as f32;
+            let last = plane.shape()[1 - axis] - 1;
+            // Subsampled values sit at the centre of the pixels that they cover (T.871 clause 9).
+            let neighbours = |at: usize| {
+                let source = ((at as f32 + 0.5) * ratio - 0.5).clamp(0.0, last as f32);
+                (source as usize, last.min(source as usize + 1), source.fract())
+            };
+            (0..size[axis]).map(neighbours).collect::<Vec<_>>()
+        });
+        Plane::from_shape_fn((size[1], size[0]), |(y, x)| {
+            let ((top, bottom, down), (left, right, across)) = (rows[y], columns[x]);
+            let mix = |from: f32, to: f32, share: f32| from + (to - from) * share;
+            let along = |row| mix(plane[[row, left]], plane[[row, right]], across);
+            mix(along(top), along(bottom), down)
+        })
+    }
+}
+
+#[inline(always)]
+fn list_terms(
+    simd: impl Simd,
+    blocks: &Blocks,
+    [columns, rows]: [usize; 2],
+    terms: &mut Vec<Term>,
+) {
+    let mut first = 0;
+    for row in 0..rows {
+        for block in blocks.row(row, columns).as_chunks::<64>().0 {
+            let mut mask = nonzero_mask(simd, block);
+            terms.extend((0..mask.count_ones()).map(|_| {
+                let band = mask.trailing_zeros() % 64;
+                mask &= mask - 1;
+                Term { position: first + band, band, index: block[band as usize].into() }
+            }));
+            first += 64;
+        }
+    }
+}
