@@ -11,8 +11,9 @@ use super::syntax::{AC, DC, Structure, marker};
 use super::view::View;
 use crate::codec::{DecodeError, Request};
 
-/// How far an arithmetic decoder reads ahead of the bytes that decide its last block.
-const ARITHMETIC_READ_AHEAD: usize = 4;
+/// The bytes that an arithmetic decoder reads past those that decide its last block (D.2.7), and
+/// one more for a last byte that chanced to be zero.
+const ARITHMETIC_READ_AHEAD: usize = 3;
 /// Zero bytes on each side of the last block's end that mark the tail of a file as blanked.
 const BLANK_BYTES: usize = 4;
 
