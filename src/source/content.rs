@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::archive::{Window, ZipMember};
 use crate::codec::DecodeError;
@@ -37,6 +37,14 @@ impl Content {
     /// is left to show when the member is stepped over.
     pub(super) fn hold(member: &mut impl Read, size: u64) -> Self {
         read_wanted(member, |_| Ok(size)).map_or_else(|e| Self::Failed(e.to_string()), Self::Held)
+    }
+
+    /// The file on disk, if this is one.
+    pub(super) fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File(path) | Self::Path(path) => Some(path),
+            _ => None,
+        }
     }
 
     /// All the bytes of an image or record, or the start of anything else.

@@ -13,5 +13,7 @@ pub(super) const TAR_HEADER_BYTES: u64 = 1 << 20;
 pub(super) const PATH_BYTES: u64 = 64 << 10;
 /// Rows of a manifest among which its header is looked for.
 pub(super) const TITLE_ROWS: usize = 100;
+/// Bytes in those rows.
+pub(super) const TITLE_BYTES: usize = 1 << 20;
 /// Links followed in resolving one path, as in Linux.
 pub(super) const LINKS: usize = 40;

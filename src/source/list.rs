@@ -7,6 +7,7 @@ use super::entry::Entry;
 use super::id::{self, Ids};
 use super::limits;
 use super::record::Identity;
+use crate::container::Kind;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
@@ -51,7 +52,7 @@ impl<R: BufRead> List<R> {
     /// Steps over a byte order mark and settles the separator.
     fn read_start(&mut self) -> io::Result<u8> {
         let start = self.reader.fill_buf()?;
-        if crate::container::Kind::of(start).is_some() || start.starts_with(b"\xFF\xFE") {
+        if Kind::of(start).is_some() || start.starts_with(b"\xFF\xFE") {
             return Err(io::Error::other("standard input must be a list of paths in UTF-8"));
         }
         let separator = if start.contains(&0) { 0 } else { b'\n' };

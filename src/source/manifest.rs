@@ -61,7 +61,7 @@ impl Manifest {
 
     fn entry(&self, row: &StringRecord) -> Entry {
         let [path, label, set, group, eyes @ ..] = self.header.cells(row);
-        let line = row.position().map_or(0, csv::Position::line);
+        let line = line_of(row, self.rows.reader().get_ref().get_ref());
         if path.is_empty() {
             let identity = Identity::from_path(self.ids.of(&self.path), Path::new(label));
             return Entry::failed(identity, format!("line {line} has no path"));
@@ -71,7 +71,8 @@ impl Manifest {
         let path = if from_windows { &path.replace('\\', "/") } else { path };
         let mut entry = Entry::named(base, Path::new(path), self.ids);
 
-        let stated = |cell: &str| (!cell.is_empty()).then(|| cell.to_owned());
+        // A no-break space, as pasted from a page, must not make one person into two.
+        let stated = |cell: &str| (!cell.is_empty()).then(|| cell.replace('\u{A0}', " "));
         (entry.identity.set, entry.identity.group) = (stated(set), stated(group));
         if let Some(label) = stated(label) {
             (entry.identity.label, entry.identity.label_origin) = (label, LabelOrigin::Manifest);
@@ -118,6 +119,14 @@ fn rows<R: Read>(text: R, delimiter: u8) -> csv::StringRecordsIntoIter<R> {
     builder.has_headers(false).flexible(true).delimiter(delimiter).from_reader(text).into_records()
 }
 
+/// The line on which a row starts. The CSV reader gives that of any empty lines before it.
+fn line_of(row: &StringRecord, text: &str) -> u64 {
+    row.position().map_or(0, |position| {
+        let rest = text.as_bytes().get(position.byte() as usize..).unwrap_or_default();
+        position.line() + rest.iter().take_while(|&&byte| byte == b'\n').count() as u64
+    })
+}
+
 /// A cell without the space around it, or the quotes that such space hid from the CSV reader.
 fn tidy(cell: &str) -> &str {
     let trimmed = cell.trim();
@@ -138,6 +147,7 @@ struct Header {
 impl Header {
     /// The earliest row, under any delimiter, that names `path` and the most other columns.
     fn find(text: &str) -> Option<Self> {
+        let text = &text[..text.floor_char_boundary(limits::TITLE_BYTES)];
         let candidates = DELIMITERS.into_iter().flat_map(|delimiter| {
             let rows = rows(text.as_bytes(), delimiter).take(limits::TITLE_ROWS).flatten();
             rows.enumerate().map(move |(row, cells)| {
@@ -170,8 +180,8 @@ impl Header {
     fn count_entries(&self, text: &str) -> io::Result<Option<usize>> {
         const END: &str = "\n\0end";
         let (mut count, mut last) = (Some(0), StringRecord::new());
-        let text = text.as_bytes().chain(END.as_bytes());
-        for row in rows(text, self.delimiter).flatten().skip(self.row) {
+        let marked = text.as_bytes().chain(END.as_bytes());
+        for row in rows(marked, self.delimiter).flatten().skip(self.row) {
             if self.is_data(&last) {
                 let plain = !name::is_archive(self.cells(&last)[0].as_ref());
                 count = count.filter(|_| plain).map(|count| count + 1);
@@ -179,7 +189,7 @@ impl Header {
             last = row;
         }
         if last.as_slice() != &END[1..] {
-            let line = last.position().map_or(0, csv::Position::line);
+            let line = line_of(&last, text);
             return Err(io::Error::other(format!("a quote on line {line} is never closed")));
         }
         Ok(count)
@@ -214,8 +224,12 @@ fn names(cell: &str, column: &str) -> bool {
 }
 
 fn parse_eyes(cells: [&str; 4]) -> Result<Option<Eyes>, String> {
-    if cells.iter().all(|cell| MISSING.iter().any(|missing| cell.eq_ignore_ascii_case(missing))) {
+    let is_missing = |cell: &&str| MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word));
+    if cells.iter().all(is_missing) {
         return Ok(None);
+    }
+    if cells.iter().any(is_missing) {
+        return Err("an eye coordinate is missing; give all four or none".into());
     }
     let [right_x, right_y, left_x, left_y] = cells.map(parse_coordinate);
     Ok(eyes_at([right_x?, right_y?], [left_x?, left_y?]))
@@ -226,6 +240,11 @@ fn parse_coordinate(cell: &str) -> Result<f32, String> {
     if let [b'1'..=b'9', b'.' | b',', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9'] = cell.as_bytes() {
         return Err(format!("the eye coordinate {cell:?} is ambiguous; do not group thousands"));
     }
-    let number = cell.replace(',', ".").parse().ok().filter(|number: &f32| number.is_finite());
+    // In `1,171.5`, `1.171,5` and `1 171,5`, the first mark can only group thousands.
+    let ungrouped = match cell.split_once([',', '.', ' ', '\u{A0}', '\u{202F}']) {
+        Some((thousands, rest)) if rest.find([',', '.']) == Some(3) => &[thousands, rest].concat(),
+        _ => cell,
+    };
+    let number = ungrouped.replace(',', ".").parse().ok().filter(|number: &f32| number.is_finite());
     number.ok_or_else(|| format!("the eye coordinate {cell:?} is not a plain number"))
 }

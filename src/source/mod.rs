@@ -35,7 +35,6 @@ use std::path::{Path, PathBuf};
 use std::{fs, io, iter};
 
 use archive::Archive;
-use content::Content;
 pub use entry::{Entry, Loaded};
 use id::Ids;
 pub use id::canonical_id;
@@ -87,7 +86,11 @@ impl Source {
         }
         let file = Entry::named(Path::new(""), path, ids);
         if metadata.is_file() {
-            if let Some(archive) = Archive::open(path, &file.identity) {
+            // A workbook is a zip archive, and would pass for one without faces.
+            if name::ends_with(path, &[".xlsx", ".ods"]) {
+                return Err(io::Error::other("a workbook is not read; save it as \"CSV UTF-8\""));
+            }
+            if let Some(archive) = Archive::open(&file) {
                 return Ok(Self { archive: Some(archive), ..Self::of(iter::empty()) });
             }
             if let Some(manifest) = manifest::Manifest::open(path, ids)? {
@@ -113,10 +116,8 @@ impl Iterator for Source {
             self.archive = None;
             let file = self.files.next()?;
             // Going by the name spares opening every file here, outside the worker threads.
-            if let Content::File(path) | Content::Path(path) = &file.content
-                && name::is_archive(path)
-            {
-                self.archive = Archive::open(path, &file.identity);
+            if file.content.path().is_some_and(name::is_archive) {
+                self.archive = Archive::open(&file);
             }
             if self.archive.is_none() {
                 return Some(file);

@@ -6,7 +6,6 @@ mod zip;
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
-use std::path::Path;
 use std::{io, iter};
 
 pub(super) use self::window::Window;
@@ -31,6 +30,8 @@ type Members = Box<dyn Iterator<Item = io::Result<Member>> + Send>;
 /// The members of an archive that have not been listed yet.
 pub(super) struct Archive {
     identity: Identity,
+    /// Whether it was come across in a folder, and not asked for by name.
+    in_folder: bool,
     members: Members,
     /// Hashes of the names so far, which take far less memory than the names.
     seen: HashSet<u64>,
@@ -39,7 +40,8 @@ pub(super) struct Archive {
 
 impl Archive {
     /// Returns `None` if the file is no archive, or cannot be opened to tell.
-    pub(super) fn open(path: &Path, identity: &Identity) -> Option<Self> {
+    pub(super) fn open(file: &Entry) -> Option<Self> {
+        let path = file.content.path()?;
         let window = Window::open(path).ok()?;
         let mut head = [0; 512];
         let head = content::fill(&mut window.clone(), &mut head).ok()?;
@@ -54,7 +56,8 @@ impl Archive {
             _ => return None,
         };
         let (seen, hasher) = Default::default();
-        Some(Self { identity: identity.clone(), members, seen, hasher })
+        let in_folder = matches!(file.content, Content::File(_));
+        Some(Self { identity: file.identity.clone(), in_folder, members, seen, hasher })
     }
 
     fn entry(&mut self, member: Member) -> Entry {
@@ -72,7 +75,13 @@ impl Archive {
         // What a manifest says of an archive holds for its members.
         let (member, archive) = (&mut entry.identity, &self.identity);
         (member.set, member.group) = (archive.set.clone(), archive.group.clone());
-        if archive.label_origin == LabelOrigin::Manifest {
+        let inherits_label = match archive.label_origin {
+            LabelOrigin::Manifest => true,
+            // As if the archive had been unpacked where it lies.
+            LabelOrigin::Folder => self.in_folder && member.label_origin == LabelOrigin::Stem,
+            LabelOrigin::Stem => false,
+        };
+        if inherits_label {
             (member.label, member.label_origin) = (archive.label.clone(), archive.label_origin);
         }
         entry

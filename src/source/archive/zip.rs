@@ -11,9 +11,10 @@ use zip::unstable::read::ZipIterable;
 
 use super::window::{Buffered, Window};
 use super::{LINK, Member, Members, check_expansion, explain};
-use crate::source::content::{Content, read_wanted};
+use crate::source::content::{Content, fill, read_wanted};
 use crate::source::limits;
 
+const CENTRAL_HEADER: &[u8] = b"PK\x01\x02";
 const BUFFER_BYTES: usize = 64 << 10;
 /// Room for a member's local header, so that one read fetches both it and the data.
 const LOCAL_HEADER_BYTES: u64 = 256;
@@ -71,10 +72,15 @@ impl Directory {
         let reader = Buffered::new(archive.clone(), BUFFER_BYTES);
         let mut directory = ZipIterable::try_new(reader, Config::default()).map_err(cause)?;
         let (mut left, mut stored) = (0, 0u64);
-        for entry in directory.files().map_err(cause)? {
+        let entries = directory.files().map_err(cause)?;
+        for entry in &mut *entries {
             let entry = entry.map_err(cause)?;
             left += usize::from(!entry.is_dir());
             stored = stored.saturating_add(entry.compressed_size());
+        }
+        // Some archivers let the count wrap at 65,536, which would hide the later members.
+        if fill(entries.reader_mut(), &mut [0; 4])? == CENTRAL_HEADER {
+            return Err(io::Error::other("damaged: it lists more members than it counts"));
         }
         // Members that share their data are how a bomb gets past deflate's own ratio.
         if stored > archive.length {
@@ -141,6 +147,6 @@ fn salvage(archive: Window, fault: io::Error) -> Members {
             }
         }
     });
-    let fault = format!("truncated or damaged: the zip directory is not usable ({fault})");
+    let fault = format!("truncated, or its directory is unusable ({fault})");
     Box::new(members.chain([Err(io::Error::other(fault))]))
 }
