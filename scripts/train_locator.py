@@ -28,11 +28,20 @@ THUMBNAIL = (64, 80)
 ORL_SIZE = (92, 112)
 ASPECT = ORL_SIZE[1] / ORL_SIZE[0]
 LEVEL_STEPS = (1.6, 3.2)
-CONTRAST, NOISE = 0.1, 2.0
+CONTRAST, NOISE = 0.07, 2.0
 # The eyes of the mean ORL photograph (model-labelled), and the mouth in eye distances below them.
-CENTRE, EYE_DISTANCE, MOUTH = 0.5 + 52.3j / 92, 33 / 92, 1.12j
+CENTRE, EYE_DISTANCE, MOUTH = 0.5 + 53.4j / 92, 32.5 / 92, 1.1j
 # ORL has one person with dark skin. Without more weight on him, such faces are often missed.
-DARK_SKINNED, EXTRA_COPIES = "s22", 3
+DARK_SKINNED, EXTRA_COPIES = "s22", 8
+# What is bright on dark skin: x, y, half width and half height in eye distances, and most gain.
+HIGHLIGHTS = [
+    (0.37, -0.03, 0.06, 0.05, 1.0),  # the whites of the eyes
+    (0.65, -0.03, 0.06, 0.05, 1.0),
+    (0.0, -0.6, 0.4, 0.25, 0.8),  # forehead
+    (0.0, 0.45, 0.12, 0.15, 0.8),  # nose
+    (0.5, 0.35, 0.25, 0.15, 0.4),  # cheeks
+    (0.0, 1.1, 0.3, 0.08, 1.5),  # teeth
+]
 
 rng = np.random.default_rng(0)
 
@@ -142,7 +151,7 @@ def regression(faces: Faces, window: Window, spread: float, penalty: float, copi
     return Linear(window, weights * gain, bias * gain)
 
 
-def detector(faces: Faces, window: Window, spread: float) -> Linear:
+def detector(faces: Faces, window: Window, spread: float, penalty: float) -> Linear:
     """Learn to tell a face in place from one far out of place, by the squared hinge loss."""
     image = np.tile(np.arange(len(faces.centre)), 4)
     count = len(image)
@@ -155,7 +164,7 @@ def detector(faces: Faces, window: Window, spread: float) -> Linear:
     targets = np.where(placed[clear], 1.0, -1.0)[:, None]
     active = np.ones(len(targets), bool)
     for _ in range(4):
-        weights, bias = ridge(inputs[active], targets[active], 0.03 * len(targets))
+        weights, bias = ridge(inputs[active], targets[active], penalty * len(targets))
         active = ((inputs @ weights + bias) * targets < 1)[:, 0]
     return Linear(window, weights, bias)
 
@@ -209,22 +218,26 @@ def label(thumbnails: Array) -> Faces:
     return Faces(levels, centre, (2 * axis + by_mouth) / 3)
 
 
-def retoned(thumbnails: Array) -> Array:
-    """Darken half the faces, with weak features and strong highlights; invert a few of those."""
+def retoned(thumbnails: Array, points: Array, shine: float) -> Array:
+    """Give half the faces dark skin: faint features, and bright highlights, whites and teeth."""
     draw = uniform(len(thumbnails))
     skin = np.percentile(thumbnails[:, 25:60, 16:48], 95, axis=(1, 2), keepdims=True)
-    tone = (thumbnails / skin).clip(0, 1.15)
-    dark = np.where(
-        draw(0, 1) < 0.2, 2 - draw(0.3, 1) * tone, 1 + draw(0.1, 1) * tone + draw(0, 1) * tone**8
-    )
+    tone = (thumbnails / skin).clip(0, 1.15).astype(np.float32)
+    shading = gaussian_filter(tone, (0, 3, 3), mode="nearest", truncate=2.5)
+    dark = 1 + draw(0.2, 1) * (tone - draw(0, 1) * (shading - 0.7)) + draw(0, 0.7) * tone**8
+    for x, y, width, height, gain in HIGHLIGHTS:
+        across = (abs(points.real) - x) / (width * draw(0.7, 1.3))
+        down = (points.imag - y - draw(-0.4, 0.4) * height) / height
+        dark += shine * draw(-gain / 2, gain).clip(0) * np.exp(-(across**2) - down**2)
     return np.where(draw(0, 1) < 0.5, draw(25, 70) * dark, thumbnails).clip(0, 255)
 
 
-def varied(faces: Faces, image: Array) -> Faces:
+def varied(faces: Faces, image: Array, shine: float) -> Faces:
     """Copies in other tones, most with a random background outside an ellipse round the face."""
     centre, axis, draw = faces.centre[image], faces.axis[image], uniform(len(image))
     across, down = ((np.arange(side) + 0.5) / side for side in THUMBNAIL)
     points = (across + 1j * ASPECT * down[:, None] - centre[:, None, None]) / axis[:, None, None]
+    points = points.astype(np.complex64)
     radius = np.hypot(
         (points.real - draw(-0.15, 0.15)) / draw(0.9, 1.3),
         (points.imag - draw(0.1, 0.5)) / draw(1.2, 1.7),
@@ -232,7 +245,9 @@ def varied(faces: Faces, image: Array) -> Faces:
     outside = ((radius - 1) * 12 + 0.5).clip(0, 1) * (draw(0, 1) < 0.7)
     clouds = gaussian_filter(rng.standard_normal(points.shape, np.float32), (0, 4, 4), truncate=2.5)
     background = np.exp(draw(3, 5.4) + clouds / clouds.std() * draw(0, 0.6)).clip(0, 255)
-    thumbnails = retoned(faces.pyramid[0][image]) * (1 - outside) + background * outside
+    thumbnails = (
+        retoned(faces.pyramid[0][image], points, shine) * (1 - outside) + background * outside
+    )
     return Faces(pyramid(thumbnails), centre, axis)
 
 
@@ -260,12 +275,14 @@ def main() -> None:
     thumbnails = np.array([thumbnail(path) for path in paths])
     faces = label(np.r_[thumbnails, thumbnails[:, :, ::-1]])
     copies = [4 * (1 + EXTRA_COPIES * (path.parent.name == DARK_SKINNED)) for path in paths * 2]
-    faces = varied(faces, np.repeat(np.arange(len(copies)), copies))
+    image = np.repeat(np.arange(len(copies)), copies)
+    # Invented highlights help to find a face, but blur the last step's idea of where the eyes are.
+    shiny, plain = varied(faces, image, shine=1), varied(faces, image, shine=0.3)
     functions = [
-        stored(detector(faces, DETECTOR, 0.06), sliding=True),
-        stored(detector(faces, ROUGH, 0.04)),
-        stored(regression(faces, ROUGH, 0.08, penalty=0.4, copies=3)),
-        stored(regression(faces, FINE, 0.04, penalty=0.6, copies=3)),
+        stored(detector(shiny, DETECTOR, 0.06, penalty=0.05), sliding=True),
+        stored(detector(shiny, ROUGH, 0.04, penalty=0.1)),
+        stored(regression(shiny, ROUGH, 0.08, penalty=0.4, copies=3)),
+        stored(regression(plain, FINE, 0.04, penalty=0.6, copies=3)),
     ]
     np.concatenate(functions).astype("<f4").tofile(arguments.output)
 

@@ -6,7 +6,7 @@ use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::locator::{Sighting, locate};
+use super::locator::{Sighting, locate, refine};
 use super::patch::Patch;
 use super::pose::{Frame, Pose};
 use super::pyramid::{Pyramid, Window};
@@ -15,15 +15,15 @@ use crate::plane::{Eyes, Plane, SampledPlane};
 use crate::transform::resample::resample;
 
 /// The face grid: from the hairline to the chin, and from ear to ear.
-const GRID: Window = Window { eye_distance: 18.0, eye_line: 21.0, rows: GRID_HEIGHT };
-/// The least score of a face.
-const FOUND: f32 = -0.5;
-/// The least score of a face that leaves no doubt.
-const CERTAIN: f32 = 0.5;
+const GRID: Window = Window { eye_distance: 17.0, eye_line: 23.0, rows: GRID_HEIGHT };
+/// The least score of anything that may be a face.
+const POSSIBLE: f32 = -0.5;
+/// The least score that hardly anything but a face reaches.
+const CERTAIN: f32 = 0.4;
 /// A face with a larger eye distance, as a share of the shorter side, has been cropped already.
-const TIGHT: f32 = 0.48;
-/// Images of one size are taken for one collection if there are this many.
-const COLLECTION: usize = 5;
+const TIGHT: f32 = 0.49;
+/// The fewest images from which to conclude that the locator fails on their kind.
+const QUORUM: usize = 5;
 
 /// Whether faces are brought to a common position and size.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,7 +66,7 @@ impl Default for Scratch {
 impl Framer {
     /// The framer for photographs of which nothing is known.
     pub fn built_in() -> Self {
-        Self { align: Align::Auto, least_score: FOUND, collections: Vec::new() }
+        Self { align: Align::Auto, least_score: POSSIBLE, collections: Vec::new() }
     }
 
     /// Learns which kinds of photograph in a gallery can be aligned.
@@ -74,22 +74,18 @@ impl Framer {
         if align == Align::None {
             return Self { align, ..Self::built_in() };
         }
-        let found: Vec<bool> = faces
+        let sightings: Vec<_> = faces
             .par_iter()
-            .map_init(Scratch::default, |scratch, face| scratch.pose(face, FOUND).is_some())
+            .map_init(Scratch::default, |scratch, face| scratch.sight(face))
             .collect();
         let mut by_size = BTreeMap::<_, Vec<_>>::new();
-        for (face, &found) in faces.iter().zip(&found) {
-            by_size.entry(face.image_size()).or_default().push(found);
+        for (face, &sighting) in faces.iter().zip(&sightings) {
+            by_size.entry(face.image_size()).or_default().push(sighting);
         }
-        let mostly =
-            |found: &[bool]| 2 * found.iter().filter(|&&found| found).count() >= found.len();
-        let collections = by_size.into_iter().filter(|(_, found)| found.len() >= COLLECTION);
-        Self {
-            align,
-            least_score: if mostly(&found) { FOUND } else { CERTAIN },
-            collections: collections.map(|(size, found)| (size, mostly(&found))).collect(),
-        }
+        let verdicts =
+            by_size.into_iter().map(|(size, sightings)| Some((size, alignable(&sightings)?)));
+        let least_score = if alignable(&sightings) == Some(false) { CERTAIN } else { POSSIBLE };
+        Self { align, least_score, collections: verdicts.flatten().collect() }
     }
 
     /// The face grid: [`GRID_HEIGHT`] rows of [`GRID_WIDTH`] grey levels.
@@ -100,38 +96,63 @@ impl Framer {
         };
         let mut grid = Plane::zeros((GRID_HEIGHT, GRID_WIDTH));
         let out = grid.as_slice_mut().expect("standard layout");
+        // Given eyes are refined too, or they would not agree with those found in other images.
+        let pose = scratch.refine(pose);
         dispatch!(scratch.level, _ => scratch.pyramid.sample::<GRID_WIDTH>(pose, GRID, out));
         grid
     }
 
-    /// The eyes by which the grid is placed, in pixels, or none if it is the whole frame.
+    /// The eyes in pixels, as given or else as found; none if the grid is the whole frame.
     pub fn eyes(&self, face: &Thumbnail, scratch: &mut Scratch) -> Option<Eyes> {
-        Some(Frame::of(face.image_size())?.eyes(self.pose(face, scratch)?))
+        let frame = Frame::of(face.image_size())?;
+        let pose = self.pose(face, scratch)?;
+        Some(frame.eyes(given_pose(face, frame).unwrap_or_else(|| scratch.refine(pose))))
     }
 
+    /// Roughly where the face is, if it is to be aligned.
     fn pose(&self, face: &Thumbnail, scratch: &mut Scratch) -> Option<Pose> {
-        if self.align == Align::None {
+        let known = self.collections.binary_search_by_key(&face.image_size(), |&(size, _)| size);
+        let alignable = known.ok().map(|index| self.collections[index].1);
+        if self.align == Align::None || alignable == Some(false) {
             return None;
         }
-        let known = self.collections.binary_search_by_key(&face.image_size(), |&(size, _)| size);
-        match known.map(|index| self.collections[index].1) {
-            Ok(true) => scratch.pose(face, f32::MIN),
-            Ok(false) => None,
-            Err(_) => scratch.pose(face, self.least_score),
-        }
+        let Sighting { pose, score } = scratch.sight(face)?;
+        let found = score >= self.least_score && pose.scale() <= TIGHT;
+        (found || score == GIVEN || alignable == Some(true)).then_some(pose)
     }
 }
 
+/// The score of eyes that came with the photograph.
+const GIVEN: f32 = f32::INFINITY;
+
+fn given_pose(face: &Thumbnail, frame: Frame) -> Option<Pose> {
+    frame.pose(face.given_eyes()?)
+}
+
+/// Whether images like these gain by alignment, if there are enough of them to tell.
+fn alignable(sightings: &[Option<Sighting>]) -> Option<bool> {
+    let certain = || sightings.iter().flatten().filter(|sighting| sighting.score >= CERTAIN);
+    let tight = certain().filter(|it| it.score != GIVEN && it.pose.scale() > TIGHT).count();
+    if 2 * tight > sightings.len() {
+        return Some(false);
+    }
+    (sightings.len() >= QUORUM).then(|| 3 * (certain().count() - tight) >= sightings.len())
+}
+
 impl Scratch {
-    /// The pose that was given, or else one that scores at least `least_score`. Leaves `face` in
-    /// the pyramid.
-    fn pose(&mut self, face: &Thumbnail, least_score: f32) -> Option<Pose> {
+    /// Takes the eyes that were given or else searches, and leaves `face` in the pyramid.
+    fn sight(&mut self, face: &Thumbnail) -> Option<Sighting> {
         let frame = Frame::of(face.image_size())?;
         dispatch!(self.level, _ => self.pyramid.load(face, frame));
-        face.given_eyes().and_then(|eyes| frame.pose(eyes)).or_else(|| {
-            let Sighting { pose, score } =
-                dispatch!(self.level, simd => locate(simd, frame, &mut self.pyramid, &mut self.patch));
-            (score >= least_score && pose.scale() <= TIGHT).then_some(pose)
+        Some(match given_pose(face, frame) {
+            Some(pose) => Sighting { pose, score: GIVEN },
+            None => {
+                dispatch!(self.level, simd => locate(simd, frame, &mut self.pyramid, &mut self.patch))
+            }
         })
+    }
+
+    fn refine(&mut self, pose: Pose) -> Pose {
+        dispatch!(self.level, simd => refine(simd, &mut self.pyramid, &mut self.patch, pose))
     }
 }

@@ -13,24 +13,28 @@ use super::patch::{CHANNELS, COLUMNS, Patch};
 use super::pose::{Frame, Pose};
 use super::pyramid::{Pyramid, Window};
 
-/// Eye distances that the detector tries, as shares of the shorter side.
-const SCALES: [f32; 7] = [0.19, 0.22, 0.256, 0.297, 0.344, 0.399, 0.463];
+/// Eye distances that the detector tries, as shares of the shorter side, the commonest first.
+const SCALES: [f32; 8] = [0.256, 0.297, 0.344, 0.19, 0.22, 0.399, 0.463, 0.537];
+/// The rest are tried only if these few give no convincing face.
+const COMMON_SCALES: usize = 3;
 /// Places that it tries at each of them, across and down, one sample apart.
 const SHIFTS: [usize; 2] = [8, 12];
-/// Columns and rows of the detector.
-const DETECTOR: [usize; 2] = [15, 15];
+/// Columns and rows of the detector, which fills [`SEARCH`] as it slides.
+const DETECTOR: [usize; 2] = [COLUMNS - 1 - SHIFTS[0], SEARCH.rows - 1 - SHIFTS[1]];
 /// The window that holds all the places of one scale.
 const SEARCH: Window = Window { eye_distance: 6.0, eye_line: 11.5, rows: 28 };
 /// The window of the first regression and of the judge.
 const ROUGH: Window = Window { eye_distance: 9.0, eye_line: 9.0, rows: 26 };
 /// The window of the last regression.
 const FINE: Window = Window { eye_distance: 12.0, eye_line: 9.0, rows: 28 };
-/// Times that each regression is applied.
-const STEPS: usize = 2;
+/// The most times that a regression is applied. Faint features need more steps than strong ones.
+const STEPS: usize = 5;
+/// A regression has arrived when a step moves the eyes by less than this many of its samples.
+const ARRIVED: f32 = 0.4;
 /// The most proposals that are judged.
 const PROPOSALS: usize = 8;
 /// No further proposal is judged after one scores this much.
-const CONVINCING: f32 = 0.7;
+const CONVINCING: f32 = 1.0;
 /// Where portraits have the point between the eyes, as shares of the width and height.
 const USUAL_CENTRE: [f32; 2] = [0.5, 0.44];
 /// The usual eye distance of a passport photograph.
@@ -75,9 +79,13 @@ pub(super) fn locate<S: Simd>(
     patch: &mut Patch,
 ) -> Sighting {
     let weights = &*WEIGHTS;
-    let mut proposals = Proposals::new(simd, frame, pyramid, patch, &weights.detector);
+    let mut proposals = Proposals::default();
     let mut best = Sighting { pose: usual_pose(frame, USUAL_SCALE), score: f32::MIN };
-    for _ in 0..PROPOSALS {
+    for attempt in 0..PROPOSALS {
+        let scales = if attempt == 0 { COMMON_SCALES } else { SCALES.len() };
+        while proposals.scales_tried < scales {
+            proposals.try_next_scale(simd, frame, pyramid, patch);
+        }
         let pose = descend(simd, pyramid, patch, proposals.take_best(), ROUGH, &weights.rough);
         patch.read(simd, pyramid, pose, ROUGH);
         let score = patch.apply(simd, &weights.judge) - penalty(frame, pose);
@@ -88,7 +96,18 @@ pub(super) fn locate<S: Simd>(
             break;
         }
     }
-    Sighting { pose: descend(simd, pyramid, patch, best.pose, FINE, &weights.fine), ..best }
+    best
+}
+
+/// Moves a pose that is nearly right to where it would be for any other photograph of that face.
+#[inline(always)]
+pub(super) fn refine<S: Simd>(
+    simd: S,
+    pyramid: &mut Pyramid,
+    patch: &mut Patch,
+    pose: Pose,
+) -> Pose {
+    descend(simd, pyramid, patch, pose, FINE, &WEIGHTS.fine)
 }
 
 /// Moves `pose` towards the face by what `regression` makes of `window`.
@@ -108,6 +127,10 @@ fn descend<S: Simd>(
             *part = patch.apply(simd, function).clamp(-0.25, 0.25);
         }
         pose = pose.corrected(correction);
+        let [right, down, growth, roll] = correction.map(|part| part * part);
+        if (right + down + (growth + roll) / 4.0).sqrt() * window.eye_distance < ARRIVED {
+            break;
+        }
     }
     pose
 }
@@ -122,7 +145,7 @@ fn usual_pose(frame: Frame, scale: f32) -> Pose {
 fn penalty(frame: Frame, pose: Pose) -> f32 {
     let scale = pose.scale();
     let deviations = [
-        (pose.centre[0] / frame.extent[0] - USUAL_CENTRE[0]) / 0.1,
+        (pose.centre[0] - USUAL_CENTRE[0] * frame.extent[0]) / scale / 0.5,
         (pose.centre[1] / frame.extent[1] - USUAL_CENTRE[1]) / 0.12,
         (scale - USUAL_SCALE) / (scale + USUAL_SCALE) / 0.25,
         pose.axis[1] / scale / 0.25,
@@ -130,69 +153,68 @@ fn penalty(frame: Frame, pose: Pose) -> f32 {
     deviations.iter().map(|deviation| deviation * deviation).sum::<f32>() / 2.0
 }
 
-const PLACES: usize = SCALES.len() * SHIFTS[0] * SHIFTS[1];
+/// Places at one scale.
+const PLACES: usize = SHIFTS[0] * SHIFTS[1];
 
-/// Every place that the detector tried, with its score.
+/// The detector's score, less the penalty, at every place that it has tried.
 struct Proposals {
-    xs: [f32; PLACES],
-    ys: [f32; PLACES],
-    scales: [f32; PLACES],
-    scores: [f32; PLACES],
+    scales_tried: usize,
+    xs: [[f32; PLACES]; SCALES.len()],
+    ys: [[f32; PLACES]; SCALES.len()],
+    scores: [[f32; PLACES]; SCALES.len()],
+}
+
+impl Default for Proposals {
+    fn default() -> Self {
+        Self { scales_tried: 0, xs: [[0.0; _]; _], ys: [[0.0; _]; _], scores: [[0.0; _]; _] }
+    }
 }
 
 impl Proposals {
     #[inline(always)]
-    fn new<S: Simd>(
+    fn try_next_scale<S: Simd>(
+        &mut self,
         simd: S,
         frame: Frame,
         pyramid: &mut Pyramid,
         patch: &mut Patch,
-        detector: &[f32],
-    ) -> Self {
-        let mut all = Self { xs: [0.0; _], ys: [0.0; _], scales: [0.0; _], scores: [0.0; _] };
-        for (index, scale) in SCALES.into_iter().enumerate() {
-            let usual = usual_pose(frame, scale);
-            patch.read(simd, pyramid, usual, SEARCH);
-            let scores = patch.slide::<S, { DETECTOR[1] }, { SHIFTS[1] }>(simd, detector);
-            let pitch = scale / SEARCH.eye_distance;
-            // The first place has the detector in the corner of the window, inside its border.
-            let left =
-                usual.centre[0] + pitch * (1.0 + (DETECTOR[0] as f32 - COLUMNS as f32) / 2.0);
-            let top = usual.centre[1] - pitch * (SHIFTS[1] - 1) as f32 / 2.0;
-            for (row, scores) in scores.into_iter().enumerate() {
-                for (column, score) in scores.to_array().into_iter().enumerate() {
-                    let at = (index * SHIFTS[1] + row) * SHIFTS[0] + column;
-                    all.xs[at] = left + pitch * column as f32;
-                    all.ys[at] = top + pitch * row as f32;
-                    all.scales[at] = scale;
-                    all.scores[at] = score;
-                }
-            }
+    ) {
+        let index = self.scales_tried;
+        self.scales_tried += 1;
+        let usual = usual_pose(frame, SCALES[index]);
+        patch.read(simd, pyramid, usual, SEARCH);
+        let rows = patch.slide::<S, { DETECTOR[1] }, { SHIFTS[1] }>(simd, &WEIGHTS.detector);
+        let scores = &mut self.scores[index];
+        for (row, scores) in rows.into_iter().zip(scores.chunks_exact_mut(SHIFTS[0])) {
+            row.store_slice(scores);
         }
-        for at in 0..PLACES {
-            all.scores[at] -= penalty(frame, all.pose(at));
+        let pitch = SCALES[index] / SEARCH.eye_distance;
+        let offset =
+            |shift: usize, shifts: usize| pitch * (shift as f32 - (shifts - 1) as f32 / 2.0);
+        for (at, score) in scores.iter_mut().enumerate() {
+            let x = usual.centre[0] + offset(at % SHIFTS[0], SHIFTS[0]);
+            let y = usual.centre[1] + offset(at / SHIFTS[0], SHIFTS[1]);
+            (self.xs[index][at], self.ys[index][at]) = (x, y);
+            *score -= penalty(frame, Pose { centre: [x, y], ..usual });
         }
-        all
-    }
-
-    #[inline(always)]
-    fn pose(&self, at: usize) -> Pose {
-        Pose { centre: [self.xs[at], self.ys[at]], axis: [self.scales[at], 0.0] }
     }
 
     /// Withdraws the best proposal, and with it those from which regression would reach the same
     /// face.
     #[inline(always)]
     fn take_best(&mut self) -> Pose {
-        let highest = self.scores.iter().copied().fold(f32::MIN, f32::max);
-        let best = self.pose(self.scores.iter().position(|&score| score == highest).unwrap_or(0));
-        let scale = best.axis[0];
-        for at in 0..PLACES {
-            let (x, y) = (self.xs[at] - best.centre[0], self.ys[at] - best.centre[1]);
-            let near = x * x + y * y < (0.27 * scale).powi(2);
-            let alike = (self.scales[at] - scale).abs() < 0.2 * scale;
-            self.scores[at] = if near & alike { f32::MIN } else { self.scores[at] };
+        let scores = self.scores[..self.scales_tried].as_flattened();
+        let highest = scores.iter().copied().fold(f32::MIN, f32::max);
+        let best = scores.iter().position(|&score| score == highest).unwrap_or(0);
+        let (index, at) = (best / PLACES, best % PLACES);
+        let (centre, scale) = ([self.xs[index][at], self.ys[index][at]], SCALES[index]);
+        let alike = |&index: &usize| (SCALES[index] - scale).abs() < 0.2 * scale;
+        for index in (0..self.scales_tried).filter(alike) {
+            for (at, score) in self.scores[index].iter_mut().enumerate() {
+                let (x, y) = (self.xs[index][at] - centre[0], self.ys[index][at] - centre[1]);
+                *score = if x * x + y * y < (0.27 * scale).powi(2) { f32::MIN } else { *score };
+            }
         }
-        best
+        Pose { centre, axis: [scale, 0.0] }
     }
 }

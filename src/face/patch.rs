@@ -14,7 +14,7 @@ pub(super) const CHANNELS: usize = 4;
 /// The most rows in a window.
 const MOST_ROWS: usize = 30;
 /// A gradient counts as an edge from about this share of the brightness, plus [`NOISE`].
-const CONTRAST: f32 = 0.1;
+const CONTRAST: f32 = 0.07;
 /// Grey levels that compression and rounding may account for.
 const NOISE: f32 = 2.0;
 
