@@ -11,8 +11,8 @@ use super::patch::Patch;
 use super::pose::{Frame, Pose};
 use super::pyramid::{Pyramid, Window};
 use super::{GRID_HEIGHT, GRID_WIDTH, Thumbnail};
-use crate::plane::{Eyes, Plane, SampledPlane};
-use crate::transform::resample::resample;
+use crate::plane::{Eyes, Plane};
+use crate::transform::resample::resize;
 
 /// The face grid: from the hairline to the chin, and from ear to ear.
 const GRID: Window = Window { eye_distance: 17.0, eye_line: 23.0, rows: GRID_HEIGHT };
@@ -91,8 +91,7 @@ impl Framer {
     /// The face grid: [`GRID_HEIGHT`] rows of [`GRID_WIDTH`] grey levels.
     pub fn grid(&self, face: &Thumbnail, scratch: &mut Scratch) -> Plane {
         let Some(pose) = self.pose(face, scratch) else {
-            let whole = SampledPlane::from_pixels(face.samples().mapv(f32::from));
-            return resample(&whole, [GRID_WIDTH, GRID_HEIGHT]);
+            return resize(&face.samples().mapv(f32::from), [GRID_WIDTH, GRID_HEIGHT]);
         };
         let mut grid = Plane::zeros((GRID_HEIGHT, GRID_WIDTH));
         let out = grid.as_slice_mut().expect("standard layout");

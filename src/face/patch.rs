@@ -72,6 +72,7 @@ impl Patch {
         simd: S,
         function: &[f32],
     ) -> [f32x8<S>; SHIFTS] {
+        const { assert!(HEIGHT.is_multiple_of(3)) };
         let (bias, weights) = function.split_last().expect("a function ends with its bias");
         let columns = weights.as_chunks::<HEIGHT>().0;
         let mut sums = [f32x8::splat(simd, *bias); SHIFTS];
@@ -79,10 +80,17 @@ impl Patch {
         {
             for (left, weights) in columns.iter().enumerate() {
                 let features = &channel[left + 1..][..COLUMNS * (HEIGHT + SHIFTS - 2) + 8];
-                for (top, &weight) in weights.iter().enumerate() {
+                // Each row of features that is loaded serves three weights.
+                for (top, &[upper, middle, lower]) in (0..).step_by(3).zip(weights.as_chunks().0) {
+                    let features = &features[top * COLUMNS..][..COLUMNS * (SHIFTS + 1) + 8];
+                    let mut first = f32x8::from_slice(simd, &features[..8]);
+                    let mut second = f32x8::from_slice(simd, &features[COLUMNS..][..8]);
                     for (shift, sum) in sums.iter_mut().enumerate() {
-                        let row = &features[(top + shift) * COLUMNS..][..8];
-                        *sum = f32x8::from_slice(simd, row).mul_add(weight, *sum);
+                        let third =
+                            f32x8::from_slice(simd, &features[(shift + 2) * COLUMNS..][..8]);
+                        *sum = third
+                            .mul_add(lower, second.mul_add(middle, first.mul_add(upper, *sum)));
+                        (first, second) = (second, third);
                     }
                 }
             }

@@ -165,7 +165,7 @@ const fn share(sample: usize, samples: usize, cells: usize) -> (usize, f32) {
 #[inline(always)]
 fn curvature<S: Simd>(simd: S, plane: &[f32; GRID_LEN], out: &mut [f32]) {
     let zero = f32x8::splat(simd, 0.0);
-    let mut columns = [[[0.0; WIDTH]; BENDS]; CELL_ROWS];
+    let mut pooled = [[[0.0; WIDTH]; BENDS]; CELL_ROWS];
     for row in 0..HEIGHT {
         let (first, lower) = share(row, HEIGHT, CELL_ROWS);
         for column in (0..WIDTH).step_by(LANES) {
@@ -178,7 +178,7 @@ fn curvature<S: Simd>(simd: S, plane: &[f32; GRID_LEN], out: &mut [f32]) {
                 for (sign, bend) in [bend * gain, -bend * gain].into_iter().enumerate() {
                     let strength = (bend - threshold).max(zero);
                     for (cell, weight) in [(first, 1.0 - lower), (first + 1, lower)] {
-                        let sums = &mut columns[cell][4 * sign + direction][column..][..LANES];
+                        let sums = &mut pooled[cell][4 * sign + direction][column..][..LANES];
                         strength.mul_add(weight, f32x8::from_slice(simd, sums)).store_slice(sums);
                     }
                 }
@@ -187,18 +187,22 @@ fn curvature<S: Simd>(simd: S, plane: &[f32; GRID_LEN], out: &mut [f32]) {
     }
 
     let scale = ((2 * CELL_ROWS * CELL_COLUMNS) as f32).sqrt().recip();
-    for (columns, out) in columns.iter().zip(out.chunks_exact_mut(BENDS * CELL_COLUMNS)) {
-        let mut cells = [zero; CELL_COLUMNS];
-        let by_column: [_; WIDTH] = from_fn(|column| from_fn(|bend| columns[bend][column]));
-        for (column, bends) in by_column.into_iter().enumerate() {
-            let (first, right) = share(column, WIDTH, CELL_COLUMNS);
-            let bends = f32x8::load_array(simd, bends);
-            cells[first] = bends.mul_add(1.0 - right, cells[first]);
-            cells[first + 1] = bends.mul_add(right, cells[first + 1]);
+    for (bends, out) in pooled.iter().zip(out.chunks_exact_mut(BENDS * CELL_COLUMNS)) {
+        let mut columns = [zero; WIDTH];
+        for (left, columns) in (0..).step_by(LANES).zip(columns.as_chunks_mut().0) {
+            for (vector, bend) in columns.iter_mut().zip(bends) {
+                *vector = f32x8::from_slice(simd, &bend[left..][..LANES]);
+            }
+            *columns = transposed(*columns);
         }
-        for cell in &mut cells {
-            let total = cell.reduce_sum() + CELL_FLOOR * (CELL * CELL) as f32;
-            *cell = (*cell / total).sqrt() * scale;
+        let mut cells = [zero; CELL_COLUMNS];
+        for (cell, (first, weights)) in cells.iter_mut().zip(&CELL_TAPS) {
+            let mut sum = zero;
+            for (column, &weight) in columns[*first..][..2 * CELL].iter().zip(weights) {
+                sum = column.mul_add(weight, sum);
+            }
+            let total = sum.reduce_sum() + CELL_FLOOR * (CELL * CELL) as f32;
+            *cell = (sum / total).sqrt() * scale;
         }
         for (column, out) in out.chunks_exact_mut(2 * BENDS).enumerate() {
             // A mirror swaps the two diagonal directions.
@@ -208,6 +212,32 @@ fn curvature<S: Simd>(simd: S, plane: &[f32; GRID_LEN], out: &mut [f32]) {
             ((cells[column] - mirrored) * ASYMMETRY_WEIGHT).store_slice(&mut out[BENDS..]);
         }
     }
+}
+
+/// For each column of cells, the first column of samples that it draws on, and their shares.
+const CELL_TAPS: [(usize, [f32; 2 * CELL]); CELL_COLUMNS] = {
+    let mut taps = [(0, [0.0; 2 * CELL]); CELL_COLUMNS];
+    let mut index = 0;
+    while index < CELL_COLUMNS * 2 * CELL {
+        let (cell, tap) = (index / (2 * CELL), index % (2 * CELL));
+        let start = (cell * CELL).saturating_sub(CELL / 2);
+        taps[cell].0 = if start > WIDTH - 2 * CELL { WIDTH - 2 * CELL } else { start };
+        let (first, second) = share(taps[cell].0 + tap, WIDTH, CELL_COLUMNS);
+        taps[cell].1[tap] = (1.0 - (first as f32 + second - cell as f32).abs()).max(0.0);
+        index += 1;
+    }
+    taps
+};
+
+#[inline(always)]
+fn transposed<S: Simd>(mut rows: [f32x8<S>; 8]) -> [f32x8<S>; 8] {
+    for _ in 0..3 {
+        let before = rows;
+        for pair in 0..4 {
+            (rows[2 * pair], rows[2 * pair + 1]) = before[pair].interleave(before[pair + 4]);
+        }
+    }
+    rows
 }
 
 /// A whole vote of one sample. A histogram's total must fit in 16 bits.

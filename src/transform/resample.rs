@@ -18,19 +18,51 @@ const OVERSAMPLING: usize = 4;
 
 /// Resamples the whole image to `size` (width, height), with a cubic low-pass filter.
 pub fn resample(plane: &SampledPlane, size: [usize; 2]) -> Plane {
-    resample_at(crate::simd::level(), plane, size)
+    let placements = from_fn(|axis| Placement {
+        pixels: plane.image_size[axis],
+        origin: plane.origin[axis],
+        step: plane.step[axis],
+        low_pass: plane.low_pass,
+    });
+    resample_placed(crate::simd::level(), &plane.samples, placements, size)
 }
 
-fn resample_at(level: Level, plane: &SampledPlane, size: [usize; 2]) -> Plane {
+/// [`resample`] for a plane of pixels.
+pub fn resize(pixels: &Plane, size: [usize; 2]) -> Plane {
+    let placements = [pixels.ncols(), pixels.nrows()].map(Placement::of_pixels);
+    resample_placed(crate::simd::level(), pixels, placements, size)
+}
+
+/// Where the samples lie along one side of the image, as in [`SampledPlane`].
+#[derive(Clone, Copy)]
+struct Placement {
+    pixels: usize,
+    origin: f32,
+    step: f32,
+    low_pass: LowPass,
+}
+
+impl Placement {
+    fn of_pixels(pixels: usize) -> Self {
+        Self { pixels, origin: 0.0, step: 1.0, low_pass: LowPass::None }
+    }
+}
+
+fn resample_placed(
+    level: Level,
+    samples: &Plane,
+    placements: [Placement; 2],
+    size: [usize; 2],
+) -> Plane {
     let [width, height] = size;
-    if plane.samples.is_empty() || width == 0 || height == 0 {
+    if samples.is_empty() || width == 0 || height == 0 {
         return Plane::zeros((height, width));
     }
-    let counts = [plane.samples.ncols(), plane.samples.nrows()];
+    let counts = [samples.ncols(), samples.nrows()];
     let boxes = from_fn(|axis| (counts[axis] / (OVERSAMPLING * size[axis])).max(1));
-    let averaged = (boxes != [1, 1]).then(|| box_means(&plane.samples, boxes));
-    let samples = averaged.as_ref().unwrap_or(&plane.samples).as_standard_layout();
-    let axes = from_fn(|axis| Axis::new(plane, axis, counts[axis], boxes[axis], size[axis]));
+    let averaged = (boxes != [1, 1]).then(|| box_means(samples, boxes));
+    let samples = averaged.as_ref().unwrap_or(samples).as_standard_layout();
+    let axes = from_fn(|axis| Axis::new(placements[axis], counts[axis], boxes[axis], size[axis]));
     let samples = samples.as_slice().expect("standard layout");
     let padded = dispatch!(level, simd => filter(simd, samples, &axes));
     if padded.dim() == (height, width) {
@@ -43,11 +75,17 @@ fn resample_at(level: Level, plane: &SampledPlane, size: [usize; 2]) -> Plane {
 /// The mean of each box of `across` by `down` samples. Boxes at the far edges may be smaller.
 fn box_means(samples: &Plane, [across, down]: [usize; 2]) -> Plane {
     let (rows, columns) = samples.dim();
-    Plane::from_shape_fn((rows.div_ceil(down), columns.div_ceil(across)), |(row, column)| {
-        let (top, left) = (row * down, column * across);
-        let area = samples.slice(s![top..rows.min(top + down), left..columns.min(left + across)]);
-        area.sum() / area.len() as f32
-    })
+    let mut means = Plane::zeros((rows.div_ceil(down), columns.div_ceil(across)));
+    for (band, mut means) in samples.axis_chunks_iter(ndarray::Axis(0), down).zip(means.rows_mut())
+    {
+        let sums = band.sum_axis(ndarray::Axis(0));
+        let sums = sums.as_slice().expect("a new array has no gaps");
+        for (mean, sums) in means.iter_mut().zip(sums.chunks(across)) {
+            let total: f64 = sums.iter().map(|&sum| f64::from(sum)).sum();
+            *mean = (total / (sums.len() * band.nrows()) as f64) as f32;
+        }
+    }
+    means
 }
 
 /// Where the outputs lie along one axis, in units of its samples.
@@ -67,17 +105,17 @@ struct Band<'a> {
 }
 
 impl Axis {
-    fn new(plane: &SampledPlane, axis: usize, count: usize, boxed: usize, outputs: usize) -> Self {
-        let step = plane.step[axis] * boxed as f32;
-        let origin = plane.origin[axis] + (step - plane.step[axis]) / 2.0;
-        let pitch = plane.image_size[axis] as f32 / outputs as f32;
-        // Least-squares fits to the same photographs resampled from pixels. A block's mean loses
-        // detail, whereas the 5/3 wavelet's low-pass filter amplifies it.
-        let equalizer = match plane.low_pass {
+    fn new(placement: Placement, count: usize, boxed: usize, outputs: usize) -> Self {
+        let step = placement.step * boxed as f32;
+        let origin = placement.origin + (step - placement.step) / 2.0;
+        let pitch = placement.pixels as f32 / outputs as f32;
+        // Least-squares fits to the same portraits resampled from pixels. A block's mean and the
+        // 9/7 wavelet lose some detail, whereas the 5/3 wavelet amplifies it.
+        let equalizer = match placement.low_pass {
             _ if boxed > 1 || step <= 1.0 => 0.0,
-            LowPass::Dct if step >= 8.0 => -0.05,
-            LowPass::Reversible53 => 0.1,
-            LowPass::None | LowPass::Dct | LowPass::Irreversible97 => 0.0,
+            LowPass::None => 0.0,
+            LowPass::Dct | LowPass::Irreversible97 => -0.04,
+            LowPass::Reversible53 => 0.075,
         };
         let first = (pitch / 2.0 - 0.5 - origin) / step;
         Self { samples: count.div_ceil(boxed), outputs, first, spacing: pitch / step, equalizer }
@@ -141,32 +179,36 @@ fn filter<S: Simd>(simd: S, samples: &[f32], [across, down]: &[Axis; 2]) -> Plan
     let height = down.outputs.next_multiple_of(BLOCK);
     let zeros = [f32x8::splat(simd, 0.0); BLOCK];
     let mut weights = Vec::with_capacity(4 * BLOCK);
-    let mut strip = vec![zeros[0]; down.samples.next_multiple_of(BLOCK) * width / BLOCK];
+    // Each strip is one tile wide and as high as the input.
     let strip_len = down.samples.next_multiple_of(BLOCK);
-    for (index, strip) in strip.chunks_exact_mut(strip_len).enumerate() {
-        let band = across.band(simd, index * BLOCK, &mut weights);
+    let mut strips = vec![[0.0; BLOCK]; strip_len * width / BLOCK];
+    for (left, strip) in (0..).step_by(BLOCK).zip(strips.chunks_exact_mut(strip_len)) {
+        let Band { start, weights } = across.band(simd, left, &mut weights);
         for (top, tile) in (0..).step_by(BLOCK).zip(strip.as_chunks_mut::<BLOCK>().0) {
             let mut rows = [samples; BLOCK];
             for (offset, row) in rows.iter_mut().enumerate() {
-                let start = (top + offset).min(down.samples - 1) * across.samples + band.start;
-                *row = &samples[start..][..band.weights.len()];
+                let start = (top + offset).min(down.samples - 1) * across.samples + start;
+                *row = &samples[start..][..weights.len()];
             }
             let mut sums = zeros;
-            for (tap, weight) in band.weights.iter().enumerate() {
-                let weight = f32x8::load_array_ref(simd, weight);
+            for tap in 0..weights.len() {
+                let weight = f32x8::load_array_ref(simd, &weights[tap]);
                 for (sum, row) in sums.iter_mut().zip(rows) {
                     *sum = weight.mul_add(row[tap], *sum);
                 }
             }
-            *tile = sums;
+            for (slot, sum) in tile.iter_mut().zip(sums) {
+                sum.store_array(slot);
+            }
         }
     }
     let mut result = vec![0.0; width * height];
     for (index, rows) in result.chunks_exact_mut(BLOCK * width).enumerate() {
         let band = down.band(simd, index * BLOCK, &mut weights);
-        for (left, strip) in (0..).step_by(BLOCK).zip(strip.chunks_exact(strip_len)) {
+        for (left, strip) in (0..).step_by(BLOCK).zip(strips.chunks_exact(strip_len)) {
             let mut sums = zeros;
             for (weights, values) in band.weights.iter().zip(&strip[band.start..]) {
+                let values = f32x8::load_array_ref(simd, values);
                 for (sum, &weight) in sums.iter_mut().zip(weights) {
                     *sum = values.mul_add(weight, *sum);
                 }
