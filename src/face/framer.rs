@@ -20,6 +20,10 @@ const GRID: Window = Window { eye_distance: 17.0, eye_line: 23.0, rows: GRID_HEI
 const POSSIBLE: f32 = -0.5;
 /// The least score that hardly anything but a face reaches.
 const CERTAIN: f32 = 0.4;
+/// The score of eyes that came with the photograph.
+const GIVEN: f32 = f32::INFINITY;
+/// Refinement may move given eyes by this share of their distance; if it goes further, they stand.
+const LEEWAY: f32 = 0.2;
 /// A face with a larger eye distance, as a share of the shorter side, has been cropped already.
 const TIGHT: f32 = 0.49;
 /// The fewest images from which to conclude that the locator fails on their kind.
@@ -59,7 +63,7 @@ pub struct Scratch {
 
 impl Default for Scratch {
     fn default() -> Self {
-        Self { level: crate::simd::level(), pyramid: Box::default(), patch: Box::default() }
+        Self::at(crate::simd::level())
     }
 }
 
@@ -90,42 +94,37 @@ impl Framer {
 
     /// The face grid: [`GRID_HEIGHT`] rows of [`GRID_WIDTH`] grey levels.
     pub fn grid(&self, face: &Thumbnail, scratch: &mut Scratch) -> Plane {
-        let Some(pose) = self.pose(face, scratch) else {
+        let Some(rough) = self.sighting(face, scratch) else {
             return resize(&face.samples().mapv(f32::from), [GRID_WIDTH, GRID_HEIGHT]);
         };
         let mut grid = Plane::zeros((GRID_HEIGHT, GRID_WIDTH));
         let out = grid.as_slice_mut().expect("standard layout");
         // Given eyes are refined too, or they would not agree with those found in other images.
-        let pose = scratch.refine(pose);
+        let refined = scratch.refine(rough.pose);
+        let overruled = rough.score == GIVEN && rough.pose.distance(refined) > LEEWAY;
+        let pose = if overruled { rough.pose } else { refined };
         dispatch!(scratch.level, _ => scratch.pyramid.sample::<GRID_WIDTH>(pose, GRID, out));
         grid
     }
 
     /// The eyes in pixels, as given or else as found; none if the grid is the whole frame.
     pub fn eyes(&self, face: &Thumbnail, scratch: &mut Scratch) -> Option<Eyes> {
-        let frame = Frame::of(face.image_size())?;
-        let pose = self.pose(face, scratch)?;
-        Some(frame.eyes(given_pose(face, frame).unwrap_or_else(|| scratch.refine(pose))))
+        let Sighting { pose, score } = self.sighting(face, scratch)?;
+        let pose = if score == GIVEN { pose } else { scratch.refine(pose) };
+        Some(Frame::of(face.image_size())?.eyes(pose))
     }
 
     /// Roughly where the face is, if it is to be aligned.
-    fn pose(&self, face: &Thumbnail, scratch: &mut Scratch) -> Option<Pose> {
+    fn sighting(&self, face: &Thumbnail, scratch: &mut Scratch) -> Option<Sighting> {
         let known = self.collections.binary_search_by_key(&face.image_size(), |&(size, _)| size);
         let alignable = known.ok().map(|index| self.collections[index].1);
         if self.align == Align::None || alignable == Some(false) {
             return None;
         }
-        let Sighting { pose, score } = scratch.sight(face)?;
+        let sighting @ Sighting { pose, score } = scratch.sight(face)?;
         let found = score >= self.least_score && pose.scale() <= TIGHT;
-        (found || score == GIVEN || alignable == Some(true)).then_some(pose)
+        (found || score == GIVEN || alignable == Some(true)).then_some(sighting)
     }
-}
-
-/// The score of eyes that came with the photograph.
-const GIVEN: f32 = f32::INFINITY;
-
-fn given_pose(face: &Thumbnail, frame: Frame) -> Option<Pose> {
-    frame.pose(face.given_eyes()?)
 }
 
 /// Whether images like these gain by alignment, if there are enough of them to tell.
@@ -139,11 +138,15 @@ fn alignable(sightings: &[Option<Sighting>]) -> Option<bool> {
 }
 
 impl Scratch {
+    pub(super) fn at(level: Level) -> Self {
+        Self { level, pyramid: Box::default(), patch: Box::default() }
+    }
+
     /// Takes the eyes that were given or else searches, and leaves `face` in the pyramid.
     fn sight(&mut self, face: &Thumbnail) -> Option<Sighting> {
         let frame = Frame::of(face.image_size())?;
         dispatch!(self.level, _ => self.pyramid.load(face, frame));
-        Some(match given_pose(face, frame) {
+        Some(match face.given_eyes().and_then(|eyes| frame.pose(eyes)) {
             Some(pose) => Sighting { pose, score: GIVEN },
             None => {
                 dispatch!(self.level, simd => locate(simd, frame, &mut self.pyramid, &mut self.patch))

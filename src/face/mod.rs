@@ -7,6 +7,8 @@ mod locator;
 mod patch;
 mod pose;
 mod pyramid;
+#[cfg(test)]
+mod tests;
 mod thumbnail;
 
 pub use framer::{Align, Framer, Scratch};

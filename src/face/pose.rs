@@ -74,6 +74,15 @@ impl Pose {
         [self.centre[0] + x, self.centre[1] + y]
     }
 
+    /// How far the eye that moves most is from its place in `other`, in eye distances.
+    pub fn distance(&self, other: Self) -> f32 {
+        let moved = |side| {
+            let (from, to) = (self.point([side, 0.0]), other.point([side, 0.0]));
+            (to[0] - from[0]).hypot(to[1] - from[1])
+        };
+        moved(-0.5).max(moved(0.5)) / self.scale()
+    }
+
     /// Applies a correction that is given in the face's own frame.
     pub fn corrected(&self, [right, down, growth, roll]: [f32; 4]) -> Self {
         Self { centre: self.point([right, down]), axis: self.vector([1.0 + growth, roll]) }

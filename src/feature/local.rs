@@ -298,3 +298,71 @@ fn patterns<S: Simd>(simd: S, plane: &[f32; GRID_LEN], out: &mut [f32]) {
         *count = count.sqrt() * scale;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use ndarray::{Array1, s};
+    use rand::{RngExt, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
+
+    use super::*;
+    use crate::transform::resample::resize;
+
+    fn blobs(seed: u64) -> Plane {
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        let coarse = Plane::from_shape_simple_fn((17, 15), || random.random_range(60.0..200.0));
+        resize(&coarse, [GRID_WIDTH, GRID_HEIGHT])
+    }
+
+    fn descriptor(grid: &Plane, level: Level) -> Array1<f32> {
+        let mut out = vec![f32::NAN; LEN];
+        describe(grid, &mut Scratch { level, ..Scratch::default() }, &mut out);
+        out.into()
+    }
+
+    fn distance(left: &Plane, right: &Plane) -> f32 {
+        let level = crate::simd::level();
+        (descriptor(left, level) - descriptor(right, level)).pow2().sum().sqrt()
+    }
+
+    #[test]
+    fn the_logarithm_is_as_close_as_stated() {
+        for step in 0..3000 {
+            let value = PEDESTAL + step as f32 / 10.0;
+            assert!((logarithm(value) - value.ln()).abs() < 0.0002, "{value}");
+        }
+    }
+
+    #[test]
+    fn exposure_counts_for_much_less_than_content() {
+        let grid = blobs(1);
+        assert!(5.0 * distance(&grid, &(&grid * 0.6)) < distance(&grid, &blobs(2)));
+    }
+
+    #[test]
+    fn a_mirror_only_negates_the_asymmetry() {
+        let grid = blobs(3);
+        let mirrored = grid.slice(s![.., ..;-1]).as_standard_layout().into_owned();
+        let [plain, mirrored] = [grid, mirrored].map(|grid| descriptor(&grid, Level::baseline()));
+        for (at, (plain, mirrored)) in plain.into_iter().zip(mirrored).enumerate() {
+            let sign = if at < CURVATURE_LEN && at / BENDS % 2 == 1 { -1.0 } else { 1.0 };
+            assert!((plain - sign * mirrored).abs() < 1e-4, "{at}: {plain}, {mirrored}");
+        }
+    }
+
+    #[test]
+    fn a_flat_grid_has_no_curvature_and_loses_no_votes() {
+        let flat = descriptor(&Plane::zeros((GRID_HEIGHT, GRID_WIDTH)), crate::simd::level());
+        assert!(flat.slice(s![..CURVATURE_LEN]).iter().all(|&value| value == 0.0));
+        assert!((flat.pow2().sum().sqrt() - PATTERN_WEIGHT).abs() < 0.005);
+    }
+
+    #[test]
+    fn every_instruction_set_agrees() {
+        let grid = blobs(4);
+        let expected = descriptor(&grid, Level::baseline());
+        for (name, level) in crate::simd::levels() {
+            assert!((descriptor(&grid, level) - &expected).pow2().sum() < 1e-8, "{name}");
+        }
+    }
+}

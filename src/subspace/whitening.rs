@@ -90,3 +90,58 @@ fn spare_axes(principal: ArrayView2<f32>, axes: usize) -> Array2<f32> {
     let spanned = product(principal, product(principal.t(), random.view()).view());
     random - spanned
 }
+
+#[cfg(test)]
+mod tests {
+    use ndarray::{ArrayView1, s};
+
+    use super::*;
+
+    const LEN: usize = 400;
+
+    /// Rows that, like descriptors, have much in common.
+    fn rows(count: usize, seed: u64) -> Array2<f32> {
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        Array2::from_shape_simple_fn((count, LEN), || random.random::<f32>())
+    }
+
+    fn distance(fitted: &(Array1<f32>, Array2<f32>), rows: [ArrayView1<f32>; 2]) -> f32 {
+        let [left, right] = rows.map(|row| {
+            let template = (&row - &fitted.0).dot(&fitted.1);
+            &template / template.pow2().sum().sqrt()
+        });
+        (left - right).pow2().sum().sqrt()
+    }
+
+    #[test]
+    fn tiny_galleries_keep_a_copy_near_and_a_stranger_far() {
+        let faces = rows(4, 1);
+        let copy = &faces.row(0) + &rows(1, 2).row(0) * 0.02;
+        for members in [&[0][..], &[0, 1], &[0, 1, 2], &[0; 50]] {
+            let fitted = fit(faces.select(Axis(0), members).view(), Some(members), None);
+            assert_eq!(fitted.1.dim(), (LEN, AXES));
+            assert!(distance(&fitted, [faces.row(0), copy.view()]) < 0.1, "{members:?}");
+            assert!(distance(&fitted, [faces.row(0), faces.row(3)]) > 0.7, "{members:?}");
+        }
+    }
+
+    #[test]
+    fn the_strongest_direction_is_damped() {
+        let mut faces = rows(100, 3);
+        faces.column_mut(0).mapv_inplace(|value| value * 100.0);
+        let (_, matrix) = fit(faces.view(), None, Some(120));
+        let gain = |input: usize| matrix.row(input).pow2().sum().sqrt();
+        assert!(3.0 * gain(0) < gain(1), "{} against {}", gain(0), gain(1));
+    }
+
+    #[test]
+    fn labels_damp_what_varies_within_a_person() {
+        let people: Vec<_> = (0..60).map(|row| row % 20).collect();
+        let mut faces = rows(20, 4).select(Axis(0), &people);
+        faces.slice_mut(s![.., ..5]).scaled_add(10.0, &rows(60, 5).slice(s![.., ..5]));
+        let [unlabelled, labelled] = [None, Some(&people[..])].map(|people| {
+            distance(&fit(faces.view(), people, None), [faces.row(0), faces.row(20)])
+        });
+        assert!(labelled < 0.7 * unlabelled, "{labelled} against {unlabelled}");
+    }
+}

@@ -220,3 +220,66 @@ fn filter<S: Simd>(simd: S, samples: &[f32], [across, down]: &[Axis; 2]) -> Plan
     }
     Plane::from_shape_vec((height, width), result).expect("the shape was just made")
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
+
+    use super::*;
+
+    fn wave(x: f32, y: f32) -> f32 {
+        128.0 + 60.0 * (x / 37.0).sin() + 50.0 * (y / 45.0).cos()
+    }
+
+    fn worst(left: &Plane, right: &Plane) -> f32 {
+        (left - right).fold(0.0, |worst, error| error.abs().max(worst))
+    }
+
+    #[test]
+    fn samples_count_where_they_lie() {
+        let at = |index: usize, pitch: f32| (index as f32 + 0.5) * pitch - 0.5;
+        let expected = Plane::from_shape_fn((80, 64), |(y, x)| wave(at(x, 7.5), at(y, 8.0)));
+        for (origin, step) in [(0.0, 0.5), (0.0, 1.0), (0.0, 8.0), (3.5, 8.0), (1.5, 4.0)] {
+            let shape = ((640.0 / step) as usize, (480.0 / step) as usize);
+            let place = |index: usize| origin + index as f32 * step;
+            let plane = SampledPlane {
+                samples: Plane::from_shape_fn(shape, |(y, x)| wave(place(x), place(y))),
+                image_size: [480, 640],
+                origin: [origin; 2],
+                step: [step; 2],
+                low_pass: LowPass::None,
+            };
+            let inner = |plane: &Plane| plane.slice(s![2..78, 2..62]).to_owned();
+            let error = worst(&inner(&resample(&plane, [64, 80])), &inner(&expected));
+            assert!(error < 0.1, "origin {origin}, step {step}: {error}");
+        }
+    }
+
+    #[test]
+    fn flat_planes_of_any_shape_stay_flat() {
+        for shape in [(1, 1), (1, 300_000), (300_000, 1), (2, 3), (1000, 7)] {
+            for size in [[64, 80], [1, 1], [13, 5]] {
+                let result = resize(&Plane::from_elem(shape, 200.0), size);
+                let expected = Plane::from_elem((size[1], size[0]), 200.0);
+                assert!(worst(&result, &expected) < 0.01, "{shape:?} to {size:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_same_size_changes_nothing_and_every_instruction_set_agrees() {
+        let mut random = ChaCha8Rng::seed_from_u64(1);
+        for _ in 0..20 {
+            let [columns, rows, width, height] = from_fn(|_| random.random_range(1..90));
+            let pixels = Plane::from_shape_simple_fn((rows, columns), || random.random::<f32>());
+            assert!(worst(&resize(&pixels, [columns, rows]), &pixels) < 1e-5);
+            let expected = resize(&pixels, [width, height]);
+            for (name, level) in crate::simd::levels() {
+                let placements = [columns, rows].map(Placement::of_pixels);
+                let result = resample_placed(level, &pixels, placements, [width, height]);
+                assert!(worst(&result, &expected) < 1e-5, "{name}");
+            }
+        }
+    }
+}
