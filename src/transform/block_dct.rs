@@ -4,9 +4,11 @@
 //! That equals the full transform of those frequencies, evaluated at the centres of n x n equal cells.
 
 use std::array::from_fn;
-use std::f32::consts::PI;
+use std::f64::consts::PI;
+use std::sync::LazyLock;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x4, f32x8};
 
 use crate::plane::Plane;
 
@@ -55,10 +57,10 @@ impl InverseDct {
         row: impl Fn(usize) -> &'a [i16],
     ) -> Plane {
         let mut samples = vec![0.0; size[0] * size[1]];
-        dispatch!(level, _ => match self.reduction {
-            0 => self.fill::<8>(&mut samples, size[0], stride, row),
-            1 => self.fill::<4>(&mut samples, size[0], stride, row),
-            2 => self.fill::<2>(&mut samples, size[0], stride, row),
+        dispatch!(level, simd => match self.reduction {
+            0 => self.fill::<_, f32x8<_>, 8>(simd, &mut samples, size[0], stride, row),
+            1 => self.fill::<_, f32x4<_>, 4>(simd, &mut samples, size[0], stride, row),
+            2 => self.fill::<_, f32x4<_>, 2>(simd, &mut samples, size[0], stride, row),
             _ => self.fill_means(&mut samples, size[0], stride, row),
         });
         Plane::from_shape_vec((size[1], size[0]), samples).expect("the length is that of the shape")
@@ -91,56 +93,65 @@ impl InverseDct {
         }
     }
 
-    /// Works on a row of blocks at a time, so that the vertical pass runs along whole lines.
+    /// Transforms the rows of each block and then its columns, with a row in each vector `V`.
+    /// Products are not fused, so that every instruction set gives the same samples.
     #[inline(always)]
-    fn fill<'a, const N: usize>(
+    fn fill<'a, S: Simd, V: SimdFloat<S, Element = f32>, const N: usize>(
         &self,
+        simd: S,
         samples: &mut [f32],
         width: usize,
         stride: usize,
         row: impl Fn(usize) -> &'a [i16],
     ) {
-        let basis = basis::<N>();
-        let padded = width.next_multiple_of(N);
-        // For each vertical frequency, a line that has been transformed horizontally.
+        let zero = V::splat(simd, 0.0);
+        let (offset, white) = (V::splat(simd, self.offset), V::splat(simd, self.white));
+        let basis = &BASES[N.ilog2() as usize];
+        let (mut across, mut down) = ([[zero; N]; N], [[zero; N]; N]);
+        for v in 0..N {
+            for u in 0..N {
+                across[v][u] = V::from_slice(simd, &basis[u][..V::LEN]) * self.steps[ZIG_ZAG[v][u]];
+                down[v][u] = V::splat(simd, basis[u][v]);
+            }
+        }
+        // Whole vectors are stored here, whatever the width of the plane.
+        let padded = width.next_multiple_of(N) + V::LEN;
         let mut lines = vec![0.0; N * padded];
-        let weights: [[[f32; N]; N]; N] =
-            from_fn(|v| from_fn(|u| basis[u].map(|weight| weight * self.steps[ZIG_ZAG[v][u]])));
+        let mut values = [0.0; 64];
         for (index, band) in samples.chunks_mut(N * width).enumerate() {
-            let blocks = row(index);
-            for (v, line) in lines.chunks_exact_mut(padded).enumerate() {
-                for (part, block) in
-                    line.as_chunks_mut::<N>().0.iter_mut().zip(blocks.chunks_exact(stride))
-                {
-                    let mut sums = [0.0; N];
-                    for u in 0..N {
-                        let value = f32::from(block[ZIG_ZAG[v][u]]);
-                        for x in 0..N {
-                            sums[x] += value * weights[v][u][x];
-                        }
+            for (column, block) in row(index).chunks_exact(stride).enumerate() {
+                let needed = ZIG_ZAG[N - 1][N - 1] + 1;
+                for (value, &index) in values[..needed].iter_mut().zip(&block[..needed]) {
+                    *value = index.into();
+                }
+                let mut rows = [zero; N];
+                for v in 0..N {
+                    rows[v] = across[v][0] * values[ZIG_ZAG[v][0]];
+                    for u in 1..N {
+                        rows[v] += across[v][u] * values[ZIG_ZAG[v][u]];
                     }
-                    *part = sums;
+                }
+                for y in 0..N {
+                    let mut sum = offset;
+                    for v in 0..N {
+                        sum += rows[v] * down[y][v];
+                    }
+                    let at = y * padded + column * N;
+                    sum.max(zero).min(white).store_slice(&mut lines[at..at + V::LEN]);
                 }
             }
-            let sources: [&[f32]; N] = from_fn(|v| &lines[v * padded..][..width]);
-            for (y, line) in band.chunks_exact_mut(width).enumerate() {
-                let weights: [f32; N] = from_fn(|v| basis[v][y]);
-                for x in 0..width {
-                    let mut sum = self.offset;
-                    for v in 0..N {
-                        sum += weights[v] * sources[v][x];
-                    }
-                    line[x] = self.clamp(sum);
-                }
+            for (line, source) in band.chunks_exact_mut(width).zip(lines.chunks_exact(padded)) {
+                line.copy_from_slice(&source[..width]);
             }
         }
     }
 }
 
-/// The weight of each frequency in each of `N` samples.
-fn basis<const N: usize>() -> [[f32; N]; N] {
-    from_fn(|frequency| {
-        let scale = if frequency == 0 { 0.125f32.sqrt() } else { 0.5 };
-        from_fn(|at| scale * ((2 * at + 1) as f32 * frequency as f32 * PI / (2 * N) as f32).cos())
-    })
-}
+/// For blocks of 1, 2, 4 and 8 samples, the weight of each frequency in each sample.
+static BASES: LazyLock<[[[f32; 8]; 8]; 4]> = LazyLock::new(|| {
+    let weight = |samples: usize, frequency: usize, at: usize| {
+        let scale = if frequency == 0 { 0.125f64.sqrt() } else { 0.5 };
+        (scale * (((2 * at + 1) * frequency) as f64 * PI / (2 * samples) as f64).cos()) as f32
+    };
+    from_fn(|doublings| from_fn(|frequency| from_fn(|at| weight(1 << doublings, frequency, at))))
+});

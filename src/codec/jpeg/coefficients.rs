@@ -41,13 +41,15 @@ impl Default for Coefficients {
 }
 
 impl Coefficients {
-    /// Makes room, all zeros, for what `plan` will decode.
+    /// Makes room for what `plan` will decode.
     pub(super) fn reset(&mut self, level: Level, structure: &Structure, plan: &Plan, view: View) {
         self.frame.clone_from(&structure.frame);
         (self.level, self.colour, self.view) = (level, structure.colour, view);
         self.dc_shift = plan.dc_shift;
+        // Lanes deliver the blocks of a sequential scan whole.
+        let zeroed = self.frame.is_progressive() || self.frame.is_arithmetic();
         for index in 0..self.frame.components.len() {
-            self.blocks[index].reset(self.frame.padded_blocks(index), plan.kept[index]);
+            self.blocks[index].reset(self.frame.padded_blocks(index), plan.kept[index], zeroed);
         }
     }
 

@@ -3,7 +3,7 @@
 use fearless_simd::{Level, dispatch};
 
 use super::coefficients::Coefficients;
-use super::entropy::lanes::{Lane, Machines, Output, Progress};
+use super::entropy::lanes::{Machines, Output, Progress};
 use super::entropy::progressive::{self, AcDecoder};
 use super::entropy::{Invalid, ScanData, arithmetic};
 use super::plan::Plan;
@@ -81,8 +81,9 @@ impl Job {
         self.begin_interval(0);
     }
 
-    pub fn lane(&mut self) -> Lane<'_> {
-        self.progress.lane(self.data.bytes())
+    /// What its lane works on.
+    pub fn lane(&mut self) -> (&mut Progress, &[u8]) {
+        (&mut self.progress, self.data.bytes())
     }
 
     /// Carries on after its lane came to the end of a restart interval, or failed.
@@ -94,7 +95,12 @@ impl Job {
     ) -> Result<Next, DecodeError> {
         self.check(file, self.interval, outcome.map(|()| self.progress.position))?;
         let scan = &self.structure.scans[self.scan];
-        self.progress.store(scan, scan.interval(self.interval), &mut self.coefficients.blocks);
+        self.progress.store(
+            level,
+            scan,
+            scan.interval(self.interval),
+            &mut self.coefficients.blocks,
+        );
         if self.interval + 1 == scan.intervals() {
             return self.next_scan(level, file);
         }

@@ -37,10 +37,12 @@ pub struct Blocks {
 }
 
 impl Blocks {
-    /// Makes room for `kept` zeros in each block.
-    pub fn reset(&mut self, [columns, rows]: [usize; 2], kept: usize) {
+    /// Makes room for `kept` coefficients in each block. Unless `zeroed`, old values may remain.
+    pub fn reset(&mut self, [columns, rows]: [usize; 2], kept: usize, zeroed: bool) {
         (self.kept, self.columns) = (kept, columns);
-        self.values.clear();
+        if zeroed {
+            self.values.clear();
+        }
         self.values.resize(columns * rows * kept, 0);
     }
 

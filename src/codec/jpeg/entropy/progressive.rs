@@ -22,12 +22,20 @@ pub fn refine_dc(
 ) -> usize {
     let (mut first, mcu_bits) = (position, scan.mcu_blocks());
     for member in scan.members() {
-        let blocks = &mut components[member.component];
-        if blocks.kept > 0 {
-            scan.for_each_block(member, mcus.clone(), blocks.columns, |mcu, block, index| {
-                let bit = peek(bytes, first + mcu * mcu_bits + block) >> 63;
-                blocks.block_mut(index)[0] |= (bit as i16) << scan.shift;
-            });
+        let Blocks { values, kept, columns } = &mut components[member.component];
+        let (values, kept, weight) = (&mut values[..], *kept, 1 << scan.shift);
+        if kept > 0 {
+            scan.for_each_block(
+                member,
+                mcus.clone(),
+                *columns,
+                #[inline(always)]
+                move |mcu, block, index| {
+                    let at = first + mcu * mcu_bits + block;
+                    let bit = bytes.get(at / 8).map_or(0, |byte| byte << (at % 8) >> 7);
+                    values[index * kept] |= i16::from(bit) * weight;
+                },
+            );
         }
         first += member.blocks();
     }

@@ -183,16 +183,30 @@ impl Scan {
         while done < mcus.len() {
             let run = (self.mcus[0] - column).min(mcus.len() - done);
             let first = row * high * columns + column * wide;
-            for step in 0..run {
-                let (mcu, corner) = (done + step, first + step * wide);
-                if member.shape == [2, 2] {
-                    // The usual luma: loops this short cost more than their bodies.
-                    for (block, offset) in [0, 1, columns, columns + 1].into_iter().enumerate() {
-                        visit(mcu, block, corner + offset);
+            // Loops over the blocks of an MCU cost more than their bodies, so the usual shapes
+            // go without.
+            let mcus = (0..run).map(|step| (done + step, first + step * wide));
+            match member.shape {
+                [1, 1] => {
+                    for (mcu, corner) in mcus {
+                        visit(mcu, 0, corner);
                     }
-                } else {
-                    for y in 0..high {
-                        (0..wide).for_each(|x| visit(mcu, y * wide + x, corner + y * columns + x));
+                }
+                [2, 2] => {
+                    for (mcu, corner) in mcus {
+                        visit(mcu, 0, corner);
+                        visit(mcu, 1, corner + 1);
+                        visit(mcu, 2, corner + columns);
+                        visit(mcu, 3, corner + columns + 1);
+                    }
+                }
+                _ => {
+                    for (mcu, corner) in mcus {
+                        for y in 0..high {
+                            for x in 0..wide {
+                                visit(mcu, y * wide + x, corner + y * columns + x);
+                            }
+                        }
                     }
                 }
             }

@@ -8,9 +8,9 @@ pub const INDEX_BITS: u32 = 11;
 /// The entries in a table.
 pub const TABLE_LEN: usize = 1 << INDEX_BITS;
 /// Steps between two loads of the bit window.
-pub const STEPS_PER_LOAD: u32 = 4;
+pub const STEPS_PER_LOAD: usize = 3;
 /// The most bits that an entry may take, so that the window lasts.
-const STEP_BITS: u32 = PEEK_BITS / STEPS_PER_LOAD;
+const STEP_BITS: u32 = PEEK_BITS / STEPS_PER_LOAD as u32;
 /// The most coefficients that an entry of several symbols may pass.
 pub const SKIP_REACH: usize = 24;
 /// Added to an entry's advance if it ends the block.
