@@ -1,4 +1,7 @@
 //! JPEG to pixels by jpeg-decoder, and pixels to JPEG by jpeg-encoder.
+//!
+//! jpeg-decoder starts threads of its own for output more than 128 samples wide, so time it by the
+//! clock of the process, not that of the thread.
 
 use std::borrow::Cow;
 use std::panic;
@@ -36,7 +39,7 @@ impl Pixels {
         let structure = Structure::of(bytes)?;
         refuse_unsupported(&structure)?;
         let view = View::new(&structure, resolution)?;
-        let file = with_end_marker(bytes, &structure)?;
+        let file = completed(bytes, &structure)?;
         let [columns, rows] = view.reduce(structure.frame.size);
         let shape = [rows, columns, structure.frame.components.len()];
         let decode = || {
@@ -96,19 +99,23 @@ fn refuse_unsupported(structure: &Structure) -> Result<(), DecodeError> {
     })
 }
 
-/// jpeg-decoder needs EOI, and fills a scan that ends early with zeros. So a file without one gets
-/// it only if our own decoder finds the last scan whole.
-fn with_end_marker<'a>(
-    bytes: &'a [u8],
-    structure: &Structure,
-) -> Result<Cow<'a, [u8]>, DecodeError> {
-    if structure.end.is_some() {
-        return Ok(bytes.into());
+/// Supplies what jpeg-decoder needs of a sound file.
+fn completed<'a>(bytes: &'a [u8], structure: &Structure) -> Result<Cow<'a, [u8]>, DecodeError> {
+    let mut file = Cow::from(bytes);
+    if structure.end.is_none() {
+        // It fills a scan that ends early with zeros, so our own decoder must find the last whole.
+        let mut outcome = Ok(());
+        let request = Request::exact(Components::Luma, 3);
+        Decoder::default()
+            .decode(&[bytes], &request, &mut |_, decoded| outcome = decoded.map(drop));
+        outcome?;
+        file.to_mut().extend([0xFF, marker::EOI]);
     }
-    let mut outcome = Ok(());
-    let request = Request::exact(Components::Luma, 3);
-    Decoder::default().decode(&[bytes], &request, &mut |_, decoded| outcome = decoded.map(drop));
-    outcome.map(|()| [bytes, &[0xFF, marker::EOI]].concat().into())
+    if structure.lacks_huffman_table() {
+        // It assumes the typical tables only in a frame that is marked as Motion JPEG.
+        file.to_mut().splice(2..2, *b"\xFF\xE0\0\x07AVI1\0");
+    }
+    Ok(file)
 }
 
 /// Why an image cannot be saved as JPEG.

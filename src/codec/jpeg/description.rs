@@ -1,6 +1,6 @@
 //! What the headers of a file say, in words.
 
-use super::syntax::{HuffmanTable, Structure, marker};
+use super::syntax::{Structure, marker};
 use crate::codec::{DecodeError, Description};
 
 /// Checks the markers, lengths and limits of a JPEG file, and describes it. No coded data is
@@ -43,8 +43,6 @@ fn parameters(structure: &Structure) -> Vec<(&'static str, String)> {
 
 fn warnings(structure: &Structure, file: &[u8]) -> Vec<String> {
     let components = &structure.frame.components;
-    let mut tables = structure.scans.iter().flat_map(|scan| scan.members()).flat_map(|m| m.huffman);
-    let lacks_table = tables.any(|table| matches!(table, HuffmanTable::Typical { .. }));
     let trailing = structure.end.map_or(0, |end| file.len() - end);
     [
         (structure.end.is_none(), "no end-of-image marker".into()),
@@ -53,7 +51,10 @@ fn warnings(structure: &Structure, file: &[u8]) -> Vec<String> {
             structure.stray_bytes > 0,
             format!("{} stray bytes between segments", structure.stray_bytes),
         ),
-        (lacks_table, "a Huffman table is missing; the standard's typical one is used".into()),
+        (
+            structure.lacks_huffman_table(),
+            "a Huffman table is missing; the standard's typical one is used".into(),
+        ),
         (structure.late_height, "the height comes from a DNL marker".into()),
         (!structure.complete, "the scans leave some coefficients or their last bits out".into()),
         (components.iter().any(|c| c.steps.contains(&0)), "a quantization step is zero".into()),

@@ -93,7 +93,7 @@ impl Job {
         file: &[u8],
         outcome: Result<(), Invalid>,
     ) -> Result<Next, DecodeError> {
-        self.check(file, self.interval, outcome.map(|()| self.progress.position))?;
+        self.check(file, self.interval, outcome.map(|()| self.progress.position()))?;
         let scan = &self.structure.scans[self.scan];
         self.progress.store(
             level,

@@ -8,7 +8,8 @@ mod tables;
 
 pub use frame::{Frame, MAX_COMPONENTS};
 pub use scan::{MAX_MCU_BLOCKS, Member, Scan};
-pub use tables::{AC, DC, HuffmanTable};
+use tables::HuffmanTable;
+pub use tables::{AC, DC};
 
 use super::colour::Colour;
 use super::limits;
@@ -71,6 +72,13 @@ impl Structure {
         } else {
             DecodeError::damaged(offset, format!("scan {number} has too little data"))
         }
+    }
+
+    /// Whether a scan relies on a Huffman table that the file does not hold.
+    pub fn lacks_huffman_table(&self) -> bool {
+        let mut tables =
+            self.scans.iter().flat_map(Scan::members).flat_map(|member| member.huffman);
+        tables.any(|table| matches!(table, HuffmanTable::Typical { .. }))
     }
 
     /// Whether the file ends inside this scan.

@@ -176,6 +176,12 @@ fn odd_but_sound_files_read_like_the_plain_one() {
     assert_eq!(describe(&plain).unwrap().warnings, [""; 0]);
     for (file, warning) in variants {
         assert_eq!(decode_all(&file).unwrap().arrays(), expected, "{warning}");
+        match pixel::jpeg::luma(&file, Resolution::Reduced(0)) {
+            Ok(luma) => {
+                assert_eq!(luma, pixel::jpeg::luma(&plain, Resolution::Reduced(0)).unwrap())
+            }
+            Err(error) => assert_eq!((error.fault, warning), (Fault::Unsupported, "DNL")),
+        }
         assert!(describe(&file).unwrap().warnings[0].contains(warning), "{warning}");
     }
 }

@@ -3,7 +3,7 @@
 //! A state is a block of the MCU and a place in that block. It names the table to look in and
 //! where the value goes, so a step needs no branch for DC or AC, luma or chroma, keep or skip.
 
-use bytemuck::cast_ref;
+use bytemuck::{cast, cast_ref};
 
 use super::LANES;
 use super::lookup::{self, Alphabet, END_OF_BLOCK, Entry, SKIP_REACH, Skips, TABLE_LEN};
@@ -27,50 +27,26 @@ pub struct Output {
 }
 
 impl Output {
-    /// The values for each stored block: those kept, and a spare place for all the others.
+    /// The values for each stored block. Those that are not kept need somewhere to go: a spare
+    /// place after the block or, with DC alone, the place of the next block, which is still free.
+    #[inline(always)]
     pub fn stride(self) -> usize {
-        self.kept + 1
-    }
-}
-
-/// Where a lane is: the offset in the output of the block under way, and below it 16 bits of
-/// state. They share a word so that one addition moves both, and a lane takes few registers.
-#[derive(Clone, Copy, Default)]
-pub struct Head(u64);
-
-impl Head {
-    /// One block before the first, which the first step moves on from.
-    pub fn start(machine: usize, output: Output) -> Self {
-        Self((machine * MACHINE_STATES) as u64).moved(-(output.stride() as i32) << 16)
-    }
-
-    #[inline(always)]
-    fn moved(self, change: i32) -> Self {
-        Self(self.0.wrapping_add_signed(change.into()))
-    }
-
-    #[inline(always)]
-    pub fn cursor(self) -> usize {
-        (self.0 >> 16) as usize
-    }
-
-    #[inline(always)]
-    fn state(self) -> usize {
-        usize::from(self.0 as u16)
+        if self.kept == 1 { 1 } else { self.kept + 1 }
     }
 }
 
 /// One state of a machine. Zeros stand for the state after an overlong run.
 #[derive(Clone, Copy)]
-struct State {
-    /// What a step from here adds to the head, beside its own advance.
-    change: i32,
+pub struct State {
     /// The table to look in, as an offset in pairs of entries. Nothing writes to the first, so it
     /// leaves every step to the slow path.
     table: u16,
-    /// Where in the block a value goes: that of the step which led here or, with DC alone, that of
-    /// the step from here.
-    place: u8,
+    /// The state to which a step's advance is added.
+    pub base: u16,
+    /// How far the output moves on leaving this state: a block, if it starts a stored one.
+    pub stride: u8,
+    /// Where in the block the value of the step that led here goes.
+    pub place: u8,
     /// One more than the index of the code for the slow path.
     code: u8,
 }
@@ -78,20 +54,25 @@ struct State {
 impl State {
     #[inline(always)]
     fn pack(self) -> [u32; 2] {
-        let [low, high] = self.table.to_ne_bytes();
-        [self.change as u32, u32::from_ne_bytes([low, high, self.place, self.code])]
+        [cast([self.table, self.base]), cast([self.stride, self.place, self.code, 0])]
     }
 
-    /// Goes by way of bytes, so that each field is one narrow load.
+    /// Goes by way of references, so that each field is one narrow load.
     #[inline(always)]
-    fn unpack([change, rest]: &[u32; 2]) -> Self {
-        let (halves, bytes): (&[u16; 2], &[u8; 4]) = (cast_ref(rest), cast_ref(rest));
-        Self { change: *change as i32, table: halves[0], place: bytes[2], code: bytes[3] }
+    fn unpack([halves, bytes]: &[u32; 2]) -> Self {
+        let (halves, bytes): (&[u16; 2], &[u8; 4]) = (cast_ref(halves), cast_ref(bytes));
+        Self {
+            table: halves[0],
+            base: halves[1],
+            stride: bytes[0],
+            place: bytes[1],
+            code: bytes[2],
+        }
     }
 }
 
 /// Where the tables begin in the words of [`Machines`]; the states come first.
-const TABLES: usize = 2 << 16;
+const TABLES: usize = 2 * ((1 << 16) + 256);
 /// Both parts are as long as any 16-bit index can reach, so that a step needs one base address and
 /// no bounds checks. Pages that are never used cost nothing.
 const WORDS: usize = TABLES + (2 << 16) + TABLE_LEN;
@@ -127,33 +108,26 @@ impl Default for Machines {
 }
 
 impl Machines {
-    #[inline(always)]
-    fn state(&self, head: Head) -> State {
-        State::unpack(&self.words.as_chunks().0[head.state()])
+    /// The state in which a machine begins.
+    pub fn start(machine: usize) -> usize {
+        machine * MACHINE_STATES
     }
 
-    /// The entry for the bits `index` in the state of `head`.
     #[inline(always)]
-    pub fn entry(&self, head: Head, index: usize) -> Entry {
-        Entry(self.words[TABLES + 2 * usize::from(self.state(head).table) + index])
+    pub fn state(&self, index: usize) -> State {
+        State::unpack(&self.words[..TABLES].as_chunks().0[index])
     }
 
-    /// Where `entry` leads from `head`.
+    /// The entry for the bits `index` in `state`.
     #[inline(always)]
-    pub fn next(&self, head: Head, entry: Entry) -> Head {
-        head.moved(self.state(head).change).moved(entry.advance().into())
+    pub fn entry(&self, state: State, index: usize) -> Entry {
+        Entry(self.words[TABLES + 2 * usize::from(state.table) + index])
     }
 
-    /// The place in the block that the state of `head` names.
+    /// The code to read in `state`, unless it follows an overlong run.
     #[inline(always)]
-    pub fn place(&self, head: Head) -> usize {
-        self.state(head).place.into()
-    }
-
-    /// The code to read at `head`, unless it follows an overlong run.
-    #[inline(always)]
-    pub fn code(&self, head: Head) -> Option<&(Code, Alphabet)> {
-        self.codes.get(usize::from(self.state(head).code).wrapping_sub(1))
+    pub fn code(&self, state: State) -> Option<&(Code, Alphabet)> {
+        self.codes.get(usize::from(state.code).wrapping_sub(1))
     }
 
     /// Finds or makes the machine for a scan. At least one machine must not be `in_use`.
@@ -206,7 +180,7 @@ impl Machines {
         }
         let shape = (output, count, blocks);
         if std::mem::replace(&mut self.shapes[machine], shape) != shape {
-            self.link_states(machine * MACHINE_STATES, &blocks[..count], output);
+            self.link_states(Self::start(machine), &blocks[..count], output);
         }
     }
 
@@ -233,36 +207,25 @@ impl Machines {
     #[inline(always)]
     fn link_states(&mut self, first: usize, blocks: &[Block], output: Output) {
         let states = self.words.as_chunks_mut().0[first..].as_chunks_mut::<BLOCK_STATES>().0;
+        let spare = output.kept;
+        let start = |index: usize, place| {
+            let stride = if blocks[index].kept > 0 { output.stride() as u8 } else { 0 };
+            State { stride, ..blocks[index].state(Table::Dc, first + index * BLOCK_STATES, place) }
+        };
         for (index, (block, states)) in blocks.iter().zip(states).enumerate() {
-            // State `at` of this block, standing for the start of block `other`.
-            let start = |at: usize, other: usize| {
-                let is_stored = blocks[other].kept > 0;
-                let stride = if is_stored { output.stride() } else { 0 };
-                let distance = (other * BLOCK_STATES) as i32 - (index * BLOCK_STATES + at) as i32;
-                let place = match output.kept {
-                    1 if is_stored => 0,
-                    64 if at == 64 && block.kept == 64 => 63,
-                    spare => spare,
-                };
-                blocks[other].state(Table::Dc, ((stride as i32) << 16) + distance, place)
-            };
-            states[0] = start(0, index).pack();
+            let (base, next) = (first + index * BLOCK_STATES, (index + 1) % blocks.len());
+            let place = |passed: usize| if passed <= block.kept { passed - 1 } else { spare };
+            states[0] = start(index, spare).pack();
             for (passed, state) in states.iter_mut().enumerate().take(64).skip(1) {
                 // A block that fills up has no end-of-block code, so near its end symbols are
                 // taken one at a time.
                 let skips = block.kept <= MOST_KEPT_WITH_SKIPS
                     && (block.kept..64 - SKIP_REACH).contains(&passed);
-                let is_kept = output.kept > 1 && passed <= block.kept;
                 let table = if skips { Table::AcSkips } else { Table::AcValues };
-                *state =
-                    block.state(table, 0, if is_kept { passed - 1 } else { output.kept }).pack();
+                *state = block.state(table, base + passed, place(passed)).pack();
             }
-            let next = (index + 1) % blocks.len();
-            states[64] = start(64, next).pack();
-            let ended = start(END_OF_BLOCK, next);
-            for (passed, state) in (0..).zip(&mut states[END_OF_BLOCK..]) {
-                *state = State { change: ended.change - passed, ..ended }.pack();
-            }
+            states[64] = start(next, place(64)).pack();
+            states[END_OF_BLOCK..].fill(start(next, spare).pack());
         }
     }
 }
@@ -292,10 +255,11 @@ impl Block {
     }
 
     #[inline(always)]
-    fn state(self, table: Table, change: i32, place: usize) -> State {
+    fn state(self, table: Table, base: usize, place: usize) -> State {
         let code = 1 + 2 * self.owner + if table == Table::Dc { DC } else { AC };
         State {
-            change,
+            base: base as u16,
+            stride: 0,
             table: (self.table(table) / 2) as u16,
             place: place as u8,
             code: code as u8,

@@ -11,7 +11,6 @@ mod machine;
 use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
-use machine::Head;
 pub use machine::{Machines, Output};
 
 use super::{Blocks, Invalid};
@@ -20,13 +19,23 @@ use crate::codec::jpeg::syntax::{Member, Scan};
 /// Scans decoded at once. More would not fit in the registers of x86-64.
 pub const LANES: usize = 4;
 
+/// How far a lane has come.
+#[derive(Clone, Copy, Default)]
+struct Head {
+    /// The position of the next bit.
+    position: usize,
+    state: usize,
+    /// The offset in the output of the block under way; with DC alone, of the next block.
+    cursor: u32,
+    /// The value of the last step, not yet stored.
+    pending: i32,
+}
+
 /// The decoding of one restart interval.
 #[derive(Default)]
 pub struct Progress {
     pub machine: usize,
     pub output: Output,
-    /// The position of the next bit.
-    pub position: usize,
     head: Head,
     /// The stored blocks in coding order, with DC as differences.
     values: Vec<i16>,
@@ -41,12 +50,16 @@ impl Progress {
 
     /// Begins `mcus` MCUs at the bit at `position`.
     pub fn begin(&mut self, scan: &Scan, mcus: usize, position: usize) {
-        // Every block has a DC difference, but other coefficients are written only if not zero.
-        if self.output.kept > 1 {
+        self.head = Head { position, state: Machines::start(self.machine), ..Head::default() };
+        let len = mcus * self.mcu_len(scan);
+        if self.output.kept == 1 {
+            self.values.resize(len + 1, 0);
+        } else {
+            // Zeros are never written. The first step moves the cursor on to the first block.
             self.values.clear();
+            self.values.resize(len, 0);
+            self.head.cursor = (self.output.stride() as u32).wrapping_neg();
         }
-        self.values.resize(mcus * self.mcu_len(scan), 0);
-        (self.head, self.position) = (Head::start(self.machine, self.output), position);
     }
 
     /// Moves the finished `mcus` to their places, and sums the DC differences (F.2.1.3.1).
@@ -67,6 +80,11 @@ impl Progress {
             });
             values = &values[member.blocks() * self.output.stride()..];
         }
+    }
+
+    /// The position of the next bit.
+    pub fn position(&self) -> usize {
+        self.head.position
     }
 
     /// The memory held.
@@ -90,6 +108,7 @@ impl Source<'_> {
     #[inline(always)]
     fn store(self, decoded: usize, kept: usize, blocks: &mut Blocks) {
         let Self { scan, member, mcus, values, mcu_len } = self;
+        let stride = Output { kept: decoded, members: 1 }.stride();
         let (targets, shift, mut prediction) = (&mut blocks.values[..], scan.shift, 0i16);
         scan.for_each_block(
             member,
@@ -97,7 +116,7 @@ impl Source<'_> {
             blocks.columns,
             #[inline(always)]
             |mcu, block, index| {
-                let (from, to) = (mcu * mcu_len + block * (decoded + 1), index * kept);
+                let (from, to) = (mcu * mcu_len + block * stride, index * kept);
                 if decoded > 1 {
                     targets[to..to + decoded].copy_from_slice(&values[from..from + decoded]);
                 }
@@ -111,7 +130,6 @@ impl Source<'_> {
 /// What the loop needs of a restart interval, with nothing behind a second pointer.
 struct Lane<'a> {
     bytes: &'a [u8],
-    position: usize,
     head: Head,
     values: &'a mut [i16],
 }
@@ -126,7 +144,6 @@ pub fn run<const N: usize>(
     let is_dc_only = intervals[0].0.output.kept == 1;
     let mut lanes = intervals.each_mut().map(|(progress, bytes)| Lane {
         bytes,
-        position: progress.position,
         head: progress.head,
         values: &mut progress.values,
     });
@@ -135,9 +152,7 @@ pub fn run<const N: usize>(
     } else {
         dispatch!(level, _ => kernel::interleave::<N, false>(machines, &mut lanes))
     };
-    let reached = lanes.map(|lane| (lane.position, lane.head));
-    for ((progress, _), reached) in intervals.into_iter().zip(reached) {
-        (progress.position, progress.head) = reached;
-    }
+    let heads = lanes.map(|lane| lane.head);
+    intervals.into_iter().zip(heads).for_each(|((progress, _), head)| progress.head = head);
     outcome
 }
