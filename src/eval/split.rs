@@ -1,6 +1,5 @@
 //! Dividing a labelled set into the images that train and enrol, and those that probe.
 
-use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -9,6 +8,8 @@ use std::str::FromStr;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
+
+use crate::source::natural_order;
 
 /// Which of each person's images train and enrol, counted from 1 in natural order: `1-5`, `2,4,6`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -138,18 +139,6 @@ impl<'a> People<'a> {
         probes.sort_unstable();
         Ok(Partition { gallery, probes })
     }
-}
-
-/// Orders names with their numbers by value, so that `2.pgm` comes before `10.pgm`.
-fn natural_order(left: &str, right: &str) -> Ordering {
-    fn key(name: &str) -> impl Iterator<Item = (u8, usize, &[u8])> {
-        let parts = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());
-        parts.map(|part| {
-            let digits = &part[part.iter().take_while(|&&digit| digit == b'0').count()..];
-            (if part[0].is_ascii_digit() { b'0' } else { part[0] }, digits.len(), digits)
-        })
-    }
-    key(left).cmp(key(right)).then_with(|| left.cmp(right))
 }
 
 #[cfg(test)]

@@ -66,7 +66,7 @@ fn a_kernel_template_depends_neither_on_its_batch_nor_on_storage() {
         ciborium::into_writer(&model, &mut bytes).unwrap();
         let stored: KernelPca = ciborium::from_reader(bytes.as_slice()).unwrap();
         let all = model.project(samples.view());
-        for rows in [s![5..6, ..], s![1..80, ..], s![70.., ..]] {
+        for rows in [s![5..6, ..], s![1..80, ..], s![10.., ..]] {
             assert_eq!(stored.project(samples.slice(rows)), all.slice(rows));
         }
         // Training samples are centred, and their coordinates uncorrelated.

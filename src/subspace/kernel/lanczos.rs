@@ -7,78 +7,90 @@ use rand_chacha::ChaCha8Rng;
 
 use crate::linalg::{product, symmetric_eigen};
 
-/// Vectors that each pass over the matrix multiplies.
-const BLOCK: usize = 16;
+/// An eigenvector has settled when its residual is this share of its eigenvalue. The eigenvalue's
+/// own error is about the square of that.
+const TOLERANCE: f64 = 1e-3;
 
-/// An eigenvector has settled when its residual is this share of its eigenvalue,
-const TOLERANCE: f64 = 1e-6;
-/// or this share of the largest one, below which rounding decides.
-const ROUNDING: f64 = 1e-13;
-
-/// The `count` largest eigenvalues and their eigenvectors, as [`symmetric_eigen`] gives them.
-pub fn leading_eigen(matrix: ArrayView2<f64>, count: usize) -> (Array1<f64>, Array2<f64>) {
-    iterate(matrix, count).unwrap_or_else(|| {
-        let (values, vectors) = symmetric_eigen(matrix);
-        (values.slice(s![..count]).to_owned(), vectors.slice(s![.., ..count]).to_owned())
-    })
-}
-
-/// Gives up when the basis would be so large that a full decomposition is as quick.
-fn iterate(matrix: ArrayView2<f64>, count: usize) -> Option<(Array1<f64>, Array2<f64>)> {
-    let size = matrix.nrows();
+/// The `count` largest eigenvalues of a matrix of `size` rows and their eigenvectors, as
+/// [`symmetric_eigen`] gives them. `None` if that would be as quick.
+///
+/// `multiply` multiplies rows by the matrix, with errors below `noise` times its norm.
+pub fn leading_eigen(
+    size: usize,
+    count: usize,
+    noise: f64,
+    multiply: impl Fn(ArrayView2<f64>) -> Array2<f64>,
+) -> Option<(Array1<f64>, Array2<f64>)> {
+    // Wider blocks multiply faster but need a larger basis.
+    let width = if count < 128 { 16 } else { 32 };
     let mut random = ChaCha8Rng::seed_from_u64(0);
-    // Orthonormal rows, and each times the matrix.
-    let (mut basis, mut images) = (Array2::zeros((0, size)), Array2::zeros((0, size)));
-    let mut block = Array2::zeros((BLOCK, size));
-    let mut goal = 3 * count + 6 * BLOCK;
+    let mut basis = Array2::zeros((0, size));
+    let mut next = Array2::from_shape_simple_fn((width, size), || random.random_range(-1.0..1.0));
+    orthonormalize(&mut next, basis.view(), &mut random);
+    // On the basis the matrix is block tridiagonal: each diagonal block, with the one below it.
+    let mut blocks = Vec::new();
+    let mut goal = count.saturating_mul(2).saturating_add(80);
     while goal <= size / 2 {
         while basis.nrows() < goal {
-            // The second pass removes what rounding left of the first.
-            for _ in 0..2 {
-                orthonormalize(&mut block, basis.view(), &mut random);
+            basis.append(Axis(0), next.view()).expect("rows of one length");
+            let image = multiply(next.view());
+            let diagonal = product(next.view(), image.t());
+            next.assign(&image);
+            // But for rounding, only the last two blocks have a share in the image.
+            let recent = basis.slice(s![basis.nrows().saturating_sub(2 * width).., ..]);
+            orthonormalize(&mut next, recent, &mut random);
+            if orthonormalize(&mut next, basis.view(), &mut random) < 0.5 {
+                orthonormalize(&mut next, basis.view(), &mut random);
             }
-            basis.append(Axis(0), block.view()).expect("rows of one length");
-            block = product(block.view(), matrix);
-            images.append(Axis(0), block.view()).expect("rows of one length");
+            blocks.push([diagonal, product(next.view(), image.t())]);
         }
-        let (values, mixtures) = symmetric_eigen(product(basis.view(), images.t()).view());
-        let rounding = ROUNDING * values[0].abs();
+        let len = basis.nrows();
+        let mut lower = Array2::zeros((len + width, len));
+        for (at, [diagonal, below]) in (0..).step_by(width).zip(&blocks) {
+            lower.slice_mut(s![at..at + width, at..at + width]).assign(diagonal);
+            lower.slice_mut(s![at + width..at + 2 * width, at..at + width]).assign(below);
+        }
+        let (values, mixtures) = symmetric_eigen(lower.slice(s![..len, ..]));
+        let floor = noise * values[0].abs();
         let (values, mixtures) = (values.slice(s![..count]), mixtures.slice(s![.., ..count]));
-        let mut vectors = product(basis.t(), mixtures);
-        let residuals = product(images.t(), mixtures) - &vectors * &values;
-        let mut pairs = residuals.columns().into_iter().zip(values);
-        if pairs
-            .all(|(error, value)| error.dot(&error).sqrt() <= TOLERANCE * value.abs() + rounding)
-        {
+        let residuals =
+            product(lower.slice(s![len.., ..]), mixtures).pow2().sum_axis(Axis(0)).sqrt();
+        if residuals.iter().zip(values).all(|(&error, value)| error <= TOLERANCE * value + floor) {
+            let mut vectors = product(basis.t(), mixtures);
             for mut vector in vectors.columns_mut() {
                 let (least, most) = vector.fold((0.0, 0.0), |(a, b), &x| (x.min(a), x.max(b)));
                 vector *= (least + most).signum();
             }
             return Some((values.to_owned(), vectors));
         }
-        goal = basis.nrows() * 5 / 4;
+        goal = len * 5 / 4;
     }
     None
 }
 
-/// Makes the rows of `block` orthonormal to `basis` and each other. A row with nothing left, as at
-/// the start or when the matrix's rank is spent, is drawn afresh.
-fn orthonormalize(block: &mut Array2<f64>, basis: ArrayView2<f64>, random: &mut ChaCha8Rng) {
+/// Makes the rows of `block` orthonormal to `basis` and each other, and returns the shortest length
+/// that one fell to. A row with nothing left, as when the matrix's rank is spent, is drawn afresh
+/// and needs another pass.
+fn orthonormalize(block: &mut Array2<f64>, basis: ArrayView2<f64>, random: &mut ChaCha8Rng) -> f64 {
     if !basis.is_empty() {
         *block -= &product(product(block.view(), basis.t()).view(), basis);
     }
-    for index in 0..BLOCK {
+    let mut shortest = f64::INFINITY;
+    for index in 0..block.nrows() {
         let (done, mut rest) = block.view_mut().split_at(Axis(0), index);
         let mut row = rest.row_mut(0);
         for earlier in done.rows() {
             let along = row.dot(&earlier);
             row.scaled_add(-along, &earlier);
         }
-        if !row.dot(&row).is_normal() {
+        let square = row.dot(&row);
+        shortest = shortest.min(square.sqrt());
+        if !square.is_normal() {
             row.map_inplace(|value| *value = random.random_range(-1.0..1.0));
         }
         row /= row.dot(&row).sqrt();
     }
+    shortest
 }
 
 #[cfg(test)]
@@ -88,17 +100,20 @@ mod tests {
     #[test]
     fn the_iteration_agrees_with_a_full_decomposition_at_any_rank() {
         let mut random = ChaCha8Rng::seed_from_u64(2);
-        for rank in [0, 3, 40, 400] {
-            let factor = Array2::from_shape_fn((400, rank), |(_, column)| {
+        for (rank, distinct) in [(0, 400), (3, 400), (40, 400), (400, 400), (400, 5), (400, 50)] {
+            let rows = Array2::from_shape_fn((distinct, rank), |(_, column)| {
                 random.random_range(-1.0..1.0) / (1 + column) as f64
             });
+            let factor = Array2::from_shape_fn((400, rank), |(row, at)| rows[[row % distinct, at]]);
             let matrix = product(factor.view(), factor.t());
-            let (values, vectors) = iterate(matrix.view(), 12).expect("it settles");
+            let found = leading_eigen(400, 12, 1e-13, |rows| product(rows, matrix.view()));
+            let (values, vectors) = found.expect("it settles");
             let (all_values, all_vectors) = symmetric_eigen(matrix.view());
             for axis in 0..12 {
-                assert!((values[axis] - all_values[axis]).abs() < 1e-9, "rank {rank}");
+                let case = format!("rank {rank}, {distinct} distinct rows, axis {axis}");
+                assert!((values[axis] - all_values[axis]).abs() < 1e-6, "{case}");
                 let cosine = vectors.column(axis).dot(&all_vectors.column(axis));
-                assert!(axis >= rank || cosine > 1.0 - 1e-8, "rank {rank}, axis {axis}");
+                assert!(axis >= rank.min(distinct) || cosine > 1.0 - 1e-6, "{case}");
             }
         }
     }

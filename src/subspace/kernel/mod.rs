@@ -8,11 +8,11 @@ use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use serde::{Deserialize, Serialize};
 
 use self::lanczos::leading_eigen;
-use crate::linalg::product;
+use crate::linalg::{product, symmetric_eigen};
 
 /// Rows in one matrix product. Projection pads a short block, because the order in which a product
 /// sums depends on its shape, and a template must not depend on its batch.
-const BLOCK: usize = 72;
+const BLOCK: usize = 144;
 
 /// Axes with less than this share of the kernel's magnitude are rounding noise.
 const NOISE_FLOOR: f64 = 1e-13;
@@ -157,8 +157,11 @@ impl KernelPca {
         for (mut row, mean) in gram.rows_mut().into_iter().zip(&means) {
             row.zip_mut_with(&offsets, |value, offset| *value -= mean + offset);
         }
-        let (values, vectors) = leading_eigen(gram.view(), most.min(count - 1));
-        let kept = values.iter().take_while(|&&value| value > floor).count();
+        let (values, vectors) =
+            leading_eigen(count, most, NOISE_FLOOR, |rows| product(rows, gram.view()))
+                .unwrap_or_else(|| symmetric_eigen(gram.view()));
+        let kept =
+            values.iter().take(most.min(count - 1)).take_while(|&&value| value > floor).count();
         if kept == 0 {
             return Err(no_axis.into());
         }
