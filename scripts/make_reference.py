@@ -54,7 +54,7 @@ def tally(grey: Array, levels: int, angle: int, kind: str) -> Array:
     down, right = NEIGHBOURS[angle]
     for y, x in np.ndindex(grey.shape):
         if 0 <= y + down < grey.shape[0] and 0 <= x + right < grey.shape[1]:
-            pair = (grey[y, x], grey[y + down, x + right])
+            pair = (int(grey[y, x]), int(grey[y + down, x + right]))
             before, last[pair] = last.get(pair, (0, 0)), (y + 1, x + 1)
             matrix[pair] += 1 if kind == "glcm" else np.hypot(*np.subtract(last[pair], before))
     return matrix.round()
