@@ -131,10 +131,10 @@ impl InverseDct {
                         rows[v] += across[v][u] * values[ZIG_ZAG[v][u]];
                     }
                 }
-                for y in 0..N {
+                for (y, weights) in down.iter().enumerate() {
                     let mut sum = offset;
                     for v in 0..N {
-                        sum += rows[v] * down[y][v];
+                        sum += rows[v] * weights[v];
                     }
                     let at = y * padded + column * N;
                     sum.max(zero).min(white).store_slice(&mut lines[at..at + V::LEN]);

@@ -1,0 +1,16 @@
+#![no_main]
+
+use coeface_fuzz::container::unwrap;
+
+libfuzzer_sys::fuzz_target!(|file: &[u8]| {
+    match unwrap(file) {
+        Err(error) => assert!(error.offset.is_none_or(|offset| offset <= file.len()), "{error}"),
+        Ok(contents) => {
+            for face in contents.into_iter().flat_map(|contents| contents.faces) {
+                assert!(!file[face.range].is_empty());
+                let mut coordinates = face.eyes.iter().flat_map(|eyes| [eyes.right, eyes.left]);
+                assert!(coordinates.all(|eye| eye.into_iter().all(f32::is_finite)));
+            }
+        }
+    }
+});

@@ -1,0 +1,3 @@
+#![no_main]
+
+coeface_fuzz::decoder_target!(jpeg2000);
