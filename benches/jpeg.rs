@@ -47,7 +47,10 @@ fn planes(criterion: &mut Criterion) {
     let request = Request { components: Components::Luma, resolution, tolerance: 0.0 };
     let sets = [
         ("passport", portraits([480, 640], |_| {})),
-        ("own tables", portraits([480, 640], |encoder| encoder.set_optimized_huffman_tables(true))),
+        (
+            "own tables and scans",
+            portraits([480, 640], |encoder| encoder.set_optimized_huffman_tables(true)),
+        ),
         ("restarts", portraits([480, 640], |encoder| encoder.set_restart_interval(30))),
         ("progressive", portraits([480, 640], |encoder| encoder.set_progressive(true))),
         ("token", portraits([240, 320], |_| {})),

@@ -122,6 +122,34 @@ fn a_small_file_cannot_claim_much_work() {
 }
 
 #[test]
+fn a_valid_progression_of_too_many_scans_is_refused() {
+    let mut file = plain_file(0);
+    let frame = frame_start(&file);
+    file[frame + 1] = marker::SOF10;
+    file.truncate(segment(&file, &[marker::SOS]).unwrap().start);
+    for (component, coefficient) in
+        (0..3).flat_map(|component| (0..64).map(move |k| (component, k)))
+    {
+        let id = file[frame + 10 + 3 * component];
+        for approximation in [0x06, 0x65, 0x54, 0x43, 0x32, 0x21, 0x10] {
+            file.extend([
+                0xFF,
+                marker::SOS,
+                0,
+                8,
+                1,
+                id,
+                0,
+                coefficient,
+                coefficient,
+                approximation,
+            ]);
+        }
+    }
+    assert_refused(&file, Fault::TooLarge, "1001 scans");
+}
+
+#[test]
 fn a_hundred_megapixels_are_read() {
     let mut file = pixel::jpeg::encode(ndarray::Array2::from_elem((8, 8), 128).view(), 50).unwrap();
     let (frame, data) = (frame_start(&file), segment(&file, &[marker::SOS]).unwrap().end);
