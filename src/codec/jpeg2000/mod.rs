@@ -1,1 +1,25 @@
-//! mod
+//! JPEG 2000 Part 1 (T.800), from the bytes of a file to its quantized coefficients.
+//!
+//! A file passes through `boxes` (the JP2 wrapper), `codestream` (headers and tile-parts), `tier2`
+//! (packets) and `tier1` (code-blocks, many at once). `docs/jpeg2000.md` tells the whole story.
+
+mod boxes;
+mod codestream;
+mod coefficients;
+mod colour;
+mod decoder;
+mod description;
+mod file;
+mod geometry;
+mod limits;
+mod markers;
+mod subband;
+#[cfg(test)]
+mod tests;
+mod tier1;
+mod tier2;
+
+pub use coefficients::Coefficients;
+pub use decoder::Decoder;
+pub use description::describe;
+pub(crate) use file::{File, View};

@@ -1,0 +1,126 @@
+//! Encoding to a bare codestream.
+
+use ndarray::{ArrayView2, ArrayView3, Axis};
+use openjpeg_sys::{PROG_ORDER, opj_cparameters_t, opj_image_cmptparm_t};
+
+use super::openjpeg;
+
+/// The decomposition levels of an image that is large enough for them.
+const LEVELS: u32 = 5;
+
+/// Why an image cannot be encoded.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("cannot encode as JPEG 2000: {0}")]
+pub struct EncodeError(String);
+
+/// Encodes a grey image as a bare codestream: with the 9/7 wavelet at `bits_per_pixel`, or without
+/// loss by the 5/3 wavelet. There are five levels, or fewer if a side is under 32 pixels.
+pub fn encode(
+    samples: ArrayView2<u8>,
+    bits_per_pixel: Option<f32>,
+) -> Result<Vec<u8>, EncodeError> {
+    if let Some(rate) = bits_per_pixel.filter(|rate| !(rate.is_finite() && *rate > 0.0)) {
+        return Err(EncodeError(format!("the rate is {rate} bits per pixel")));
+    }
+    let shorter = samples.nrows().min(samples.ncols());
+    let settings = Settings {
+        levels: shorter
+            .checked_ilog2()
+            .ok_or_else(|| EncodeError("the image is empty".into()))?
+            .min(LEVELS),
+        irreversible: bits_per_pixel.is_some(),
+        ratios: vec![bits_per_pixel.map_or(0.0, |rate| 8.0 / rate)],
+        ..Settings::default()
+    };
+    encode_with(samples.mapv(i32::from).insert_axis(Axis(0)).view(), &settings)
+}
+
+/// The choices of OpenJPEG's encoder. Sizes are (width, height).
+#[derive(Clone, Debug)]
+pub(crate) struct Settings {
+    pub depth: u32,
+    pub signed: bool,
+    pub origin: [u32; 2],
+    pub levels: u32,
+    pub irreversible: bool,
+    pub colour_transform: bool,
+    /// The compression ratio of each layer, falling; 0 keeps all.
+    pub ratios: Vec<f32>,
+    pub order: PROG_ORDER,
+    pub tile: Option<[i32; 2]>,
+    /// Start a tile-part at each `R`esolution, `L`ayer or `C`omponent.
+    pub tile_parts: Option<u8>,
+    /// The precincts of the finest resolution; each below has half the size.
+    pub precinct: Option<[i32; 2]>,
+    pub block: [i32; 2],
+    /// The bits of T.800 Table A.19.
+    pub block_style: u8,
+    /// Whether to write SOP and EPH markers.
+    pub packet_markers: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            depth: 8,
+            signed: false,
+            origin: [0; 2],
+            levels: LEVELS,
+            irreversible: false,
+            colour_transform: false,
+            ratios: vec![0.0],
+            order: PROG_ORDER::OPJ_LRCP,
+            tile: None,
+            tile_parts: None,
+            precinct: None,
+            block: [64; 2],
+            block_style: 0,
+            packet_markers: false,
+        }
+    }
+}
+
+impl Settings {
+    fn apply(&self, parameters: &mut opj_cparameters_t) {
+        parameters.numresolution = self.levels as i32 + 1;
+        parameters.irreversible = self.irreversible.into();
+        parameters.tcp_mct = self.colour_transform.into();
+        parameters.cp_disto_alloc = 1;
+        parameters.tcp_numlayers = self.ratios.len() as i32;
+        parameters.tcp_rates[..self.ratios.len()].copy_from_slice(&self.ratios);
+        parameters.prog_order = self.order;
+        [parameters.cblockw_init, parameters.cblockh_init] = self.block;
+        parameters.mode = self.block_style.into();
+        parameters.csty =
+            i32::from(self.precinct.is_some()) | if self.packet_markers { 6 } else { 0 };
+        parameters.tile_size_on = self.tile.is_some().into();
+        [parameters.cp_tdx, parameters.cp_tdy] = self.tile.unwrap_or_default();
+        parameters.tp_on = self.tile_parts.is_some().into();
+        parameters.tp_flag = self.tile_parts.unwrap_or(0) as _;
+        parameters.res_spec = self.precinct.is_some().into();
+        [parameters.prcw_init[0], parameters.prch_init[0]] = self.precinct.unwrap_or_default();
+    }
+}
+
+/// Encodes samples indexed `[component, row, column]`.
+pub(crate) fn encode_with(
+    samples: ArrayView3<i32>,
+    settings: &Settings,
+) -> Result<Vec<u8>, EncodeError> {
+    let (_, height, width) = samples.dim();
+    if samples.len() as u64 > crate::limits::PIXELS {
+        return Err(EncodeError(format!("{width}x{height} pixels are too many")));
+    }
+    let format = opj_image_cmptparm_t {
+        dx: 1,
+        dy: 1,
+        w: width as u32,
+        h: height as u32,
+        x0: settings.origin[0],
+        y0: settings.origin[1],
+        prec: settings.depth,
+        bpp: settings.depth,
+        sgnd: settings.signed.into(),
+    };
+    openjpeg::encode(samples, format, |parameters| settings.apply(parameters)).map_err(EncodeError)
+}
