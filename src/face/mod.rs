@@ -18,8 +18,9 @@ pub use thumbnail::Thumbnail;
 /// photographs have them at 1/8 scale.
 pub const PLANE_SIDE: usize = 48;
 
-/// The coarsest quantization, in grey levels of the reduced plane, that matching puts up with.
-pub const TOLERANCE: f32 = 0.0;
+/// The coarsest quantization, in grey levels of the reduced plane, that matching puts up with:
+/// the largest at which `examples/shortcut_cost.rs` finds a loss of under half a point.
+pub const TOLERANCE: f32 = 1.5;
 
 /// Columns of the face grid.
 pub const GRID_WIDTH: usize = 44;
