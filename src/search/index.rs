@@ -1,0 +1,157 @@
+//! An index: vectors, a metric, and a way to pass over rows that are too far.
+
+use fearless_simd::Level;
+use ndarray::{Array2, ArrayView2};
+use serde::{Deserialize, Serialize};
+
+use super::codes::Codes;
+use super::ranking::Ranking;
+use super::rows::Rows;
+use super::stored::{Mapped, StoredIndex};
+use super::tree::Tree;
+use super::{Metric, Neighbour, scan};
+
+/// With fewer rows, quantizing a query costs more than it saves.
+const FEWEST_CODED_ROWS: usize = 64;
+
+/// Queries that share one pass over the rows; their codes stay in the second-level cache.
+const QUERIES_PER_PASS: usize = 480;
+
+/// How an index finds rows. The results are the same.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Strategy {
+    /// Whichever is faster for the metric and the number of rows and dimensions.
+    #[default]
+    Auto,
+    /// A kd-tree on the axes of most variance.
+    KdTree,
+    /// A pass over all rows.
+    Scan,
+}
+
+enum Vectors {
+    Owned(Array2<f32>),
+    Mapped(Mapped),
+}
+
+enum Filter {
+    None,
+    Codes(Codes),
+    Tree(Box<Tree>),
+}
+
+impl Filter {
+    /// `ready` are codes that need not be made again if they suit the metric.
+    fn new(rows: Rows, metric: Metric, strategy: Strategy, ready: Option<Codes>) -> Self {
+        if strategy == Strategy::KdTree {
+            Self::Tree(Box::new(Tree::new(rows, metric, |row| rows.contains(row))))
+        } else if metric == Metric::L1 || rows.count < FEWEST_CODED_ROWS {
+            Self::None
+        } else {
+            let ready = ready.filter(|codes| codes.metric == metric);
+            Self::Codes(ready.unwrap_or_else(|| Codes::new(rows, metric)))
+        }
+    }
+}
+
+/// Finite vectors, one per row, ready for exact search.
+pub struct Index {
+    vectors: Vectors,
+    metric: Metric,
+    filter: Filter,
+}
+
+impl Index {
+    /// Indexes the rows of `vectors`.
+    pub fn new(mut vectors: Array2<f32>, metric: Metric, mut strategy: Strategy) -> Self {
+        if !vectors.is_standard_layout() {
+            vectors = vectors.as_standard_layout().into_owned();
+        }
+        let rows = Rows::new(vectors.view(), &[]);
+        if strategy == Strategy::Auto && tree_is_faster(rows, metric) {
+            strategy = Strategy::KdTree;
+        }
+        let filter = Filter::new(rows, metric, strategy, None);
+        Self { vectors: Vectors::Owned(vectors), metric, filter }
+    }
+
+    /// Searches a stored index where it lies. A kd-tree, or a scan for another metric than the one
+    /// it was written for, first reads every row; so `Auto` scans.
+    pub fn from_stored(stored: &StoredIndex, metric: Metric, strategy: Strategy) -> Self {
+        let mapped = stored.mapped();
+        let filter = Filter::new(mapped.rows(), metric, strategy, Some(mapped.codes()));
+        Self { vectors: Vectors::Mapped(mapped), metric, filter }
+    }
+
+    /// The strategy in use, which is never `Auto`.
+    pub fn strategy(&self) -> Strategy {
+        if matches!(self.filter, Filter::Tree(_)) { Strategy::KdTree } else { Strategy::Scan }
+    }
+
+    /// The indexed vectors. An erased row of a stored index is all zeros.
+    pub fn vectors(&self) -> ArrayView2<'_, f32> {
+        match &self.vectors {
+            Vectors::Owned(vectors) => vectors.view(),
+            Vectors::Mapped(mapped) => mapped.vectors(),
+        }
+    }
+
+    /// The `k` nearest rows to each query, nearest first, with ties going to the lower row. It runs
+    /// on the calling thread, and is fastest with dozens of queries or more.
+    ///
+    /// # Panics
+    /// If the queries and the rows differ in length.
+    pub fn nearest(&self, queries: ArrayView2<f32>, k: usize) -> Vec<Vec<Neighbour>> {
+        self.within(queries, f32::INFINITY, k)
+    }
+
+    /// As [`nearest`](Self::nearest) with `most` for `k`, but only rows at `radius` or less.
+    pub fn within(
+        &self,
+        queries: ArrayView2<f32>,
+        radius: f32,
+        most: usize,
+    ) -> Vec<Vec<Neighbour>> {
+        self.search(crate::simd::level(), queries, radius, most)
+    }
+
+    pub(super) fn search(
+        &self,
+        level: Level,
+        queries: ArrayView2<f32>,
+        radius: f32,
+        most: usize,
+    ) -> Vec<Vec<Neighbour>> {
+        let rows = match &self.vectors {
+            Vectors::Owned(vectors) => Rows::new(vectors.view(), &[]),
+            Vectors::Mapped(mapped) => mapped.rows(),
+        };
+        let most = most.min(rows.count);
+        if most == 0 || radius < 0.0 || radius.is_nan() {
+            return vec![Vec::new(); queries.nrows()];
+        }
+        assert_eq!(queries.ncols(), rows.dimensions, "the queries and the rows differ in length");
+        let queries = queries.as_standard_layout();
+        let mut searches: Vec<_> = (Rows::new(queries.view(), &[]).iter())
+            .map(|query| (query, Ranking::new(radius, most)))
+            .collect();
+        for pass in searches.chunks_mut(QUERIES_PER_PASS) {
+            match &self.filter {
+                Filter::None => scan::plain(level, rows, self.metric, pass),
+                Filter::Codes(codes) => scan::quantized(level, rows, codes, pass),
+                Filter::Tree(tree) => {
+                    for (query, ranking) in pass {
+                        tree.search(rows, query, most, ranking);
+                    }
+                }
+            }
+        }
+        searches.into_iter().map(|(_, ranking)| ranking.into_neighbours()).collect()
+    }
+}
+
+/// The crossing point that the `strategy` benchmark shows on Gaussian vectors.
+fn tree_is_faster(rows: Rows, _metric: Metric) -> bool {
+    rows.dimensions <= 8 && rows.count >= 1000 << rows.dimensions
+}

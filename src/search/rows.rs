@@ -1,0 +1,40 @@
+//! A borrowed table of vectors, from memory or from a mapped file.
+
+use ndarray::ArrayView2;
+
+#[derive(Clone, Copy)]
+pub(super) struct Rows<'a> {
+    values: &'a [f32],
+    /// A byte per row, zero where it has been erased. Rows past its end are present.
+    presence: &'a [u8],
+    pub count: usize,
+    pub dimensions: usize,
+}
+
+impl<'a> Rows<'a> {
+    /// `vectors` must be in standard layout.
+    pub fn new(vectors: ArrayView2<'a, f32>, presence: &'a [u8]) -> Self {
+        let values = vectors.to_slice().expect("standard layout");
+        Self { values, presence, count: vectors.nrows(), dimensions: vectors.ncols() }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, row: usize) -> &'a [f32] {
+        &self.values[row * self.dimensions..][..self.dimensions]
+    }
+
+    #[inline(always)]
+    pub fn contains(&self, row: usize) -> bool {
+        row < self.count && self.presence.get(row) != Some(&0)
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = &'a [f32]> {
+        (0..self.count).map(move |row| self.get(row))
+    }
+
+    /// At most `most` rows, evenly spread.
+    pub fn sample(self, most: usize) -> impl Iterator<Item = &'a [f32]> {
+        let taken = most.min(self.count);
+        (0..taken).map(move |index| self.get(index * self.count / taken))
+    }
+}

@@ -1,0 +1,336 @@
+//! Every way of searching against brute force, on vectors chosen to strain the bounds.
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use fearless_simd::dispatch;
+use ndarray::{Array2, ArrayView2, array, s};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::*;
+use crate::simd::levels;
+
+const METRICS: [Metric; 3] = [Metric::L2, Metric::L1, Metric::Cosine];
+
+/// Makes a value from its row, its axis and a random number between -1 and 1.
+type Shape = fn(usize, usize, f32) -> f32;
+
+const SHAPES: [(&str, Shape); 12] = [
+    ("uniform", |_, _, x| x),
+    ("decaying", |_, axis, x| x / (axis + 1) as f32),
+    ("offset", |_, _, x| 1e6 + x),
+    ("outliers", |row, axis, x| if row % 9 == 0 && axis == row % 5 { x * 1e7 } else { x }),
+    ("tied", |_, _, x| x.round()),
+    ("copies and zeros", |row, axis, _| (row % 3 * (axis % 7)) as f32),
+    // Every product in a sum has the same sign and the greatest size.
+    ("aligned", |row, _, x| (row % 3) as f32 - 1.0 + x * 1e-3),
+    ("one pair", |row, axis, x| if axis < 2 { (row % 3) as f32 - 1.0 } else { x * 1e-3 }),
+    ("tight clusters", |row, axis, x| (row % 4 * axis) as f32 + x * 1e-4),
+    ("huge", |_, _, x| x * f32::MAX),
+    ("tiny", |_, _, x| x * 1e-42),
+    ("all sizes", |row, _, x| x * 10f32.powi(row as i32 * 7 % 75 - 37)),
+];
+
+fn random(rows: usize, dimensions: usize, seed: u64, shape: Shape) -> Array2<f32> {
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    let value = |(row, axis)| shape(row, axis, rng.random_range(-1.0..1.0));
+    Array2::from_shape_fn((rows, dimensions), value)
+}
+
+fn distance(metric: Metric, a: ArrayView2<f32>, i: usize, b: ArrayView2<f32>, j: usize) -> f32 {
+    metric.distance(&a.row(i).to_vec(), &b.row(j).to_vec())
+}
+
+/// Every row for each query, nearest first.
+fn brute_force(rows: &Array2<f32>, queries: &Array2<f32>, metric: Metric) -> Vec<Vec<Neighbour>> {
+    let ranked = |query| {
+        let measure = |row| Neighbour {
+            row,
+            distance: distance(metric, queries.view(), query, rows.view(), row),
+        };
+        let mut all: Vec<_> = (0..rows.nrows()).map(measure).collect();
+        all.sort_by(|a, b| a.distance.total_cmp(&b.distance));
+        all
+    };
+    (0..queries.nrows()).map(ranked).collect()
+}
+
+fn first(
+    all: &[Vec<Neighbour>],
+    most: usize,
+    keep: impl Fn(&Neighbour) -> bool,
+) -> Vec<Vec<Neighbour>> {
+    all.iter().map(|ranked| ranked.iter().copied().filter(&keep).take(most).collect()).collect()
+}
+
+fn assert_exact(name: &str, rows: &Array2<f32>, queries: &Array2<f32>) {
+    for metric in METRICS {
+        let all = brute_force(rows, queries, metric);
+        let radius = all[0].get(20).map_or(1.0, |neighbour| neighbour.distance);
+        for strategy in [Strategy::Scan, Strategy::KdTree] {
+            let index = Index::new(rows.clone(), metric, strategy);
+            assert_eq!(index.strategy(), strategy);
+            for (set, level) in levels() {
+                for (radius, most) in [(f32::INFINITY, 1), (f32::INFINITY, 7), (radius, usize::MAX)]
+                {
+                    assert_eq!(
+                        index.search(level, queries.view(), radius, most),
+                        first(&all, most, |neighbour| neighbour.distance <= radius),
+                        "{name} {:?} {metric:?} {strategy:?} {set} {radius} {most}",
+                        rows.dim(),
+                    );
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn distances_follow_their_definitions() {
+    let (a, b, zero) = ([3.0, 0.0], [0.0, -4.0], [0.0, 0.0]);
+    assert_eq!(METRICS.map(|metric| metric.distance(&a, &b)), [5.0, 7.0, 1.0]);
+    assert_eq!(Metric::Cosine.distance(&a, &[-1.0, 0.0]), 2.0);
+    assert_eq!(Metric::Cosine.distance(&a, &zero), 1.0);
+    assert_eq!(Metric::Cosine.distance(&zero, &zero), 0.0);
+}
+
+#[test]
+fn distances_are_within_tolerance_and_alike_on_every_instruction_set() {
+    for (name, shape) in SHAPES {
+        for dimensions in [1, 15, 16, 17, 270, 5000] {
+            let vectors = random(2, dimensions, 1, shape);
+            let (a, b) = (vectors.row(0).to_vec(), vectors.row(1).to_vec());
+            let (x, y) = (vectors.row(0).mapv(f64::from), vectors.row(1).mapv(f64::from));
+            let expected = [
+                (&x - &y).pow2().sum().sqrt(),
+                (&x - &y).abs().sum(),
+                1.0 - x.dot(&y) / (x.dot(&x) * y.dot(&y)).sqrt(),
+            ];
+            for (metric, expected) in METRICS.into_iter().zip(expected) {
+                let found = metric.distance(&a, &b);
+                let scale = if metric == Metric::Cosine { 1.0 } else { expected };
+                let allowed = scale * metric::tolerance(dimensions) + 1e-44;
+                if (expected as f32).is_finite() {
+                    assert!((f64::from(found) - expected).abs() <= allowed, "{name} {metric:?}");
+                }
+                assert_eq!(metric.distance(&b, &b).to_bits(), 0);
+                for (_, level) in levels() {
+                    let other = dispatch!(level, simd => metric.distance_with(simd, &a, &b));
+                    assert_eq!(other.to_bits(), found.to_bits(), "{name} {metric:?}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn every_search_equals_brute_force() {
+    for (name, shape) in SHAPES {
+        for (rows, dimensions) in [(700, 1), (600, 3), (300, 8), (333, 21), (200, 144), (150, 290)]
+        {
+            assert_exact(
+                name,
+                &random(rows, dimensions, 2, shape),
+                &random(8, dimensions, 3, shape),
+            );
+        }
+    }
+}
+
+#[test]
+fn queries_unlike_the_rows_are_searched_exactly() {
+    for (name, shape) in SHAPES {
+        let (usual, unusual) = (random(100, 40, 4, SHAPES[0].1), random(100, 40, 5, shape));
+        assert_exact(name, &usual, &unusual.slice(s![..8, ..]).to_owned());
+        assert_exact(name, &unusual, &usual.slice(s![..8, ..]).to_owned());
+    }
+}
+
+#[test]
+fn any_shape_of_index_is_searched_exactly() {
+    let uniform = SHAPES[0].1;
+    for (rows, dimensions) in [(0, 4), (1, 4), (5, 0), (70, 0), (33, 20), (65, 10_001), (3000, 17)]
+    {
+        assert_exact(
+            "uniform",
+            &random(rows, dimensions, 6, uniform),
+            &random(2, dimensions, 7, uniform),
+        );
+    }
+    assert_exact("many queries", &random(70, 5, 8, uniform), &random(500, 5, 9, uniform));
+    assert_exact(
+        "by columns",
+        &random(20, 90, 8, uniform).reversed_axes(),
+        &random(20, 3, 9, uniform).reversed_axes(),
+    );
+    assert_exact("identical", &Array2::ones((5000, 9)), &random(2, 9, 9, uniform));
+}
+
+#[test]
+fn no_neighbours_are_found_when_none_are_asked_for() {
+    let index = Index::new(array![[1.0], [2.0]], Metric::L2, Strategy::Auto);
+    assert_eq!(index.nearest(array![[1.0]].view(), 0), [[]]);
+    assert_eq!(index.within(array![[1.0]].view(), -1.0, 5), [[]]);
+}
+
+#[test]
+fn auto_takes_the_tree_only_for_many_short_vectors() {
+    let chosen = |shape| Index::new(Array2::zeros(shape), Metric::L2, Strategy::Auto).strategy();
+    assert_eq!(chosen((50_000, 2)), Strategy::KdTree);
+    assert_eq!(chosen((100, 2)), Strategy::Scan);
+    assert_eq!(chosen((5000, 128)), Strategy::Scan);
+}
+
+fn all_pairs(vectors: ArrayView2<f32>, radius: f32) -> Vec<Pair> {
+    let pair = |row, earlier| Pair {
+        row,
+        earlier,
+        distance: distance(Metric::L2, vectors, row, vectors, earlier),
+    };
+    let all = (0..vectors.nrows()).flat_map(|row| (0..row).map(move |earlier| pair(row, earlier)));
+    all.filter(|pair| pair.distance <= radius).collect()
+}
+
+/// The lowest row of each row's connected group.
+fn groups(rows: usize, pairs: &[Pair]) -> Vec<usize> {
+    let mut groups: Vec<usize> = (0..rows).collect();
+    for pair in pairs {
+        let (a, b) = (groups[pair.row], groups[pair.earlier]);
+        if a != b {
+            groups
+                .iter_mut()
+                .filter(|group| **group == a.max(b))
+                .for_each(|group| *group = a.min(b));
+        }
+    }
+    groups
+}
+
+#[test]
+fn pairs_equal_brute_force_and_capped_pairs_keep_groups_whole() {
+    for (dimensions, shape, radius) in
+        [(2, 0, 0.11), (3, 4, 1.0), (3, 4, 0.0), (20, 1, 0.4), (30, 8, 4e-4)]
+    {
+        let vectors = random(500, dimensions, 10, SHAPES[shape].1);
+        let all = all_pairs(vectors.view(), radius);
+        assert_eq!(pairs_within(vectors.view(), radius, usize::MAX, |_| true), all);
+        for most in [1, 3] {
+            let capped = pairs_within(vectors.view(), radius, most, |_| true);
+            assert!(capped.len() < all.len() && capped.iter().all(|pair| pair.distance <= radius));
+            assert_eq!(groups(500, &capped), groups(500, &all));
+            let shard = |shard| pairs_within(vectors.view(), radius, most, |row| row % 3 == shard);
+            let mut merged: Vec<_> = (0..3).flat_map(shard).collect();
+            merged.sort_by_key(|pair| pair.row);
+            assert_eq!(merged, capped);
+        }
+    }
+    assert_eq!(pairs_within(Array2::zeros((0, 3)).view(), 1.0, 1, |_| true), []);
+}
+
+#[test]
+fn crowds_give_few_pairs() {
+    for vectors in [Array2::ones((20_000, 16)), random(1500, 16, 11, |_, _, x| x * 1e-3)] {
+        let pairs = pairs_within(vectors.view(), 0.1, 2, |_| true);
+        assert_eq!(pairs.len(), 2 * vectors.nrows() - 3);
+        assert!(pairs.iter().all(|pair| pair.earlier < 2));
+    }
+}
+
+/// Stores each row under its number plus 100.
+fn store(path: &Path, vectors: &Array2<f32>, metric: Metric) {
+    let mut writer = StoredWriter::create(path, vectors.nrows(), vectors.ncols(), metric).unwrap();
+    for (key, vector) in (100..).zip(vectors.rows()) {
+        writer.push(key, &vector.to_vec()).unwrap();
+    }
+    writer.finish(&[1; 32]).unwrap();
+}
+
+#[test]
+fn a_stored_index_is_exact_before_and_after_erasure() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("index");
+    for (rows, dimensions) in [(0, 3), (2, 0), (3, 5), (1024, 4), (2100, 37)] {
+        let (vectors, mut queries) =
+            (random(rows, dimensions, 12, SHAPES[1].1), random(7, dimensions, 12, SHAPES[1].1));
+        queries.row_mut(6).fill(0.0);
+        for written_for in METRICS {
+            store(&path, &vectors, written_for);
+            assert_eq!(
+                Index::from_stored(&StoredIndex::open(&path).unwrap(), written_for, Strategy::Auto)
+                    .vectors(),
+                vectors
+            );
+            for (erased, stamp) in [(&[][..], [1; 32]), (&[101, 1500], [2; 32])] {
+                let gone = |row: usize| erased.contains(&(row as u64 + 100));
+                if !erased.is_empty() {
+                    let count = StoredIndex::erase(&path, erased, &stamp).unwrap();
+                    assert_eq!(count, (0..rows).filter(|&row| gone(row)).count());
+                }
+                let stored = StoredIndex::open(&path).unwrap();
+                assert_eq!(stored.stamp(), stamp);
+                assert!(
+                    (0..rows)
+                        .all(|row| stored.key(row) == (!gone(row)).then_some(row as u64 + 100))
+                );
+                for metric in METRICS {
+                    let expected = first(&brute_force(&vectors, &queries, metric), 4, |found| {
+                        !gone(found.row)
+                    });
+                    for strategy in [Strategy::Auto, Strategy::KdTree] {
+                        assert_eq!(
+                            Index::from_stored(&stored, metric, strategy)
+                                .nearest(queries.view(), 4),
+                            expected
+                        );
+                    }
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn erasure_leaves_no_trace_of_the_row() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("index");
+    let files = [0.5, -80.0].map(|value| {
+        let mut vectors = random(100, 19, 13, SHAPES[0].1);
+        vectors[(41, 3)] = value;
+        store(&path, &vectors, Metric::L2);
+        let _unfinished = StoredWriter::create(&path, 100, 19, Metric::L2).unwrap();
+        StoredIndex::erase(&path, &[141], &[2; 32]).unwrap();
+        assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+        std::fs::read(&path).unwrap()
+    });
+    assert_eq!(files[0], files[1]);
+    #[cfg(unix)]
+    assert_eq!(std::os::unix::fs::MetadataExt::mode(&path.metadata().unwrap()) & 0o777, 0o600);
+    StoredIndex::delete(&path).unwrap();
+    assert!(!path.exists());
+}
+
+#[test]
+fn a_cut_or_foreign_file_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("index");
+    store(&path, &random(70, 5, 14, SHAPES[0].1), Metric::L2);
+    let whole = std::fs::read(&path).unwrap();
+    let cut = [0, 7, 40, 64, whole.len() - 1].map(|length| whole[..length].to_vec());
+    let changed = (0..32).map(|at| [&whole[..at], &[0xFF], &whole[at + 1..]].concat());
+    for bytes in cut.into_iter().chain(changed) {
+        std::fs::write(&path, bytes).unwrap();
+        assert_eq!(StoredIndex::open(&path).err().unwrap().kind(), ErrorKind::InvalidData);
+        assert!(StoredIndex::erase(&path, &[100], &[0; 32]).is_err());
+    }
+}
+
+#[test]
+fn a_writer_given_the_wrong_rows_leaves_no_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut writer = StoredWriter::create(&folder.path().join("index"), 2, 1, Metric::L2).unwrap();
+    assert!(writer.push(0, &[1.0, 2.0]).is_err());
+    writer.push(0, &[1.0]).unwrap();
+    assert!(writer.finish(&[0; 32]).is_err());
+    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+}
