@@ -68,3 +68,13 @@ pub(crate) const LUMA_WEIGHTS: [f32; 3] = [0.299, 0.587, 0.114];
 pub fn ycbcr_to_rgb([luma, blue, red]: [f32; 3]) -> [f32; 3] {
     [luma + 1.402 * red, luma - 0.344_136 * blue - 0.714_136 * red, luma + 1.772 * blue]
 }
+
+/// The luma of red, green and blue planes that lie on one grid.
+pub fn luma_of([red, green, blue]: &[SampledPlane; 3]) -> SampledPlane {
+    let [r, g, b] = LUMA_WEIGHTS;
+    let planes = ndarray::Zip::from(&red.samples).and(&green.samples).and(&blue.samples);
+    SampledPlane {
+        samples: planes.map_collect(|red, green, blue| r * red + g * green + b * blue),
+        ..*red
+    }
+}

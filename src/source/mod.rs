@@ -51,6 +51,8 @@ pub struct SourceError {
     pub cause: io::Error,
 }
 
+const STANDARD_INPUT: &str = "-";
+
 type Entries = Box<dyn Iterator<Item = Entry> + Send>;
 
 /// The files of a source: a folder's in natural order, any other's in its own.
@@ -72,12 +74,49 @@ impl Source {
         Self::with_ids(path, Ids::Canonical)
     }
 
+    /// Opens several sources as one, each when its turn comes. Among several, one that cannot be
+    /// opened is skipped like a file that cannot be read.
+    pub fn open_all(paths: Vec<PathBuf>) -> Result<Self, SourceError> {
+        Self::chain(paths, Ids::AsTyped)
+    }
+
+    /// Like [`open_all`](Self::open_all), but each id is the file's [`canonical_id`].
+    pub fn open_all_canonical(paths: Vec<PathBuf>) -> Result<Self, SourceError> {
+        Self::chain(paths, Ids::Canonical)
+    }
+
+    /// Opens a source for two passes, even if it is standard input.
+    pub(crate) fn open_twice(path: &Path) -> Result<[Self; 2], SourceError> {
+        if path != Path::new(STANDARD_INPUT) {
+            return Ok([Self::open(path)?, Self::open(path)?]);
+        }
+        let mut paths = Vec::new();
+        let read = io::Read::read_to_end(&mut io::stdin(), &mut paths);
+        read.map_err(|cause| SourceError { path: path.to_owned(), cause })?;
+        let listing = |paths| Self::of(list::entries(io::Cursor::new(paths), Ids::AsTyped));
+        Ok([paths.clone(), paths].map(listing))
+    }
+
+    fn chain(paths: Vec<PathBuf>, ids: Ids) -> Result<Self, SourceError> {
+        if let [path] = &paths[..] {
+            return Self::with_ids(path, ids);
+        }
+        Ok(Self::of(paths.into_iter().flat_map(move |path| {
+            Self::list(&path, ids).unwrap_or_else(|cause| {
+                Self::of(iter::once(Entry::failed(
+                    Identity::from_path(ids.of(&path), &path),
+                    cause,
+                )))
+            })
+        })))
+    }
+
     fn with_ids(path: &Path, ids: Ids) -> Result<Self, SourceError> {
         Self::list(path, ids).map_err(|cause| SourceError { path: path.to_owned(), cause })
     }
 
     fn list(path: &Path, ids: Ids) -> io::Result<Self> {
-        if path == Path::new("-") {
+        if path == Path::new(STANDARD_INPUT) {
             return Ok(Self::of(list::entries(io::BufReader::new(io::stdin()), ids)));
         }
         let metadata = fs::metadata(path)?;

@@ -2,6 +2,8 @@
 
 pub mod ica;
 pub mod kernel;
+mod lanczos;
 pub mod lda;
 pub mod pca;
+pub mod projection;
 pub mod whitening;

@@ -2,6 +2,7 @@
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
+use super::lanczos::leading_eigen;
 use crate::linalg::{product, symmetric_eigen};
 
 /// Axes with less than this share of the largest variance are rounding noise of `f32` products.
@@ -33,7 +34,12 @@ impl Pca {
         // The Gram matrix has the scatter matrix's eigenvalues; take whichever is smaller.
         let by_gram = count < len;
         let factor = if by_gram { centred.view() } else { centred.t() };
-        let (values, vectors) = symmetric_eigen(product(factor, factor.t()).mapv(f64::from).view());
+        let multiply = |rows: ArrayView2<f64>| {
+            let halfway = product(rows.mapv(|value| value as f32).view(), factor);
+            product(halfway.view(), factor.t()).mapv(f64::from)
+        };
+        let (values, vectors) = leading_eigen(factor.nrows(), most, NOISE_FLOOR, multiply)
+            .unwrap_or_else(|| symmetric_eigen(product(factor, factor.t()).mapv(f64::from).view()));
         let floor = values.first().map_or(0.0, |largest| largest * NOISE_FLOOR);
         let kept =
             values.iter().take(most.min(count - 1)).take_while(|&&value| value > floor).count();

@@ -5,4 +5,5 @@ pub mod dct;
 pub mod dual_tree;
 pub mod filter_bank;
 pub mod lifting;
+pub mod low_band;
 pub mod resample;

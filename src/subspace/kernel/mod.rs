@@ -1,13 +1,12 @@
 //! Kernel PCA (Schölkopf, Smola and Müller, "Nonlinear Component Analysis as a Kernel Eigenvalue
 //! Problem", 1998).
 
-mod lanczos;
 mod limits;
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use serde::{Deserialize, Serialize};
 
-use self::lanczos::leading_eigen;
+use super::lanczos::leading_eigen;
 use crate::linalg::{product, symmetric_eigen};
 
 /// Rows in one matrix product. Projection pads a short block, because the order in which a product

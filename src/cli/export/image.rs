@@ -1,0 +1,118 @@
+//! `coeface export coefficients` and `coeface export plane`.
+
+use std::io::Cursor;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{anyhow, bail, ensure};
+use coeface::examine;
+use coeface::source::{Loaded, Record, Source};
+use image::{DynamicImage, ImageBuffer, ImageFormat};
+use ndarray::{Array2, arr0};
+use ndarray_npy::{NpzWriter, WriteNpyExt};
+
+use crate::cli::output::{counted, write_file};
+
+/// One face of one file, and where its export goes.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+struct Target {
+    /// An image, or a record that holds one
+    file: PathBuf,
+    /// The file to write
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// Which face, if the file holds several
+    #[arg(long, value_name = "N", default_value = "1")]
+    face: NonZeroUsize,
+}
+
+impl Target {
+    /// What `take` makes of the face.
+    fn read<T>(&self, take: impl FnOnce(&Record) -> Result<T, String>) -> anyhow::Result<T> {
+        let name = self.file.display();
+        let output = self.output.canonicalize().ok();
+        ensure!(
+            output.is_none() || output != self.file.canonicalize().ok(),
+            "{name} would be overwritten; choose another -o"
+        );
+        let mut source = Source::open(&self.file)?;
+        let (Some(entry), None) = (source.next(), source.next()) else {
+            bail!("{name} is not a single image or record");
+        };
+        let faces = match entry.read() {
+            Loaded::Faces(faces) => faces,
+            Loaded::Skipped(skip) => bail!("{skip}"),
+            Loaded::PassedOver => Vec::new(),
+        };
+        let Some(record) = faces.get(self.face.get() - 1) else {
+            bail!("{name} holds {}", counted(faces.len(), "face"));
+        };
+        take(record).map_err(|cause| anyhow!("{}: {cause}", record.identity.id))
+    }
+}
+
+/// Write the quantized integers and their steps as NumPy arrays
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  coeface export coefficients corpora/orl/s1/1.jp2 -o face.npz")]
+pub struct Coefficients {
+    #[command(flatten)]
+    target: Target,
+}
+
+pub fn coefficients(Coefficients { target }: Coefficients) -> anyhow::Result<ExitCode> {
+    let arrays = target.read(examine::coefficients)?;
+    let mut archive = NpzWriter::new(Cursor::new(Vec::new()));
+    for (name, integers) in arrays.integers {
+        archive.add_array(name, &integers)?;
+    }
+    for (name, step) in arrays.steps {
+        archive.add_array(name, &arr0(step))?;
+    }
+    write_file(&target.output, archive.finish()?.get_ref())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Write one component as stored, synthesised from the coefficients, as .npy or .png
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  coeface export plane corpora/orl/s1/1.jp2 --reduce 1 -o face.png"
+)]
+pub struct Plane {
+    #[command(flatten)]
+    target: Target,
+    /// The component, counted from 0
+    #[arg(long, value_name = "C", default_value_t = 0)]
+    component: usize,
+    /// Synthesise at 1/2^R of the size
+    #[arg(long, value_name = "R", default_value_t = 0)]
+    reduce: u8,
+}
+
+/// A grey image in sample units, of 16 bits if the samples are deeper than 8.
+fn grey_image(plane: &Array2<f32>, is_deep: bool) -> DynamicImage {
+    let (width, height) = (plane.ncols() as u32, plane.nrows() as u32);
+    let sample = |x: u32, y: u32| plane[[y as usize, x as usize]].round();
+    if is_deep {
+        ImageBuffer::from_fn(width, height, |x, y| image::Luma([sample(x, y) as u16])).into()
+    } else {
+        ImageBuffer::from_fn(width, height, |x, y| image::Luma([sample(x, y) as u8])).into()
+    }
+}
+
+pub fn plane(Plane { target, component, reduce }: Plane) -> anyhow::Result<ExitCode> {
+    let extension = target.output.extension().unwrap_or_default().to_ascii_lowercase();
+    ensure!(extension == "npy" || extension == "png", "name the output X.npy or X.png");
+    let plane = target.read(|record| examine::plane(record, component, reduce))?;
+    let mut contents = Cursor::new(Vec::new());
+    if extension == "npy" {
+        plane.write_npy(&mut contents)?;
+    } else {
+        // A lossy 8-bit plane may overshoot 255, but not by its whole range.
+        let is_deep = plane.iter().any(|&sample| sample >= 512.0);
+        grey_image(&plane, is_deep).write_to(&mut contents, ImageFormat::Png)?;
+    }
+    write_file(&target.output, contents.get_ref())?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,81 @@
+//! The command line: a file for each command, and the only code that prints.
+
+mod bench;
+mod experiments;
+mod export;
+mod gallery;
+mod identify;
+mod inspect;
+mod options;
+mod output;
+
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use self::output::{Format, note};
+
+/// The exit status for wrong usage, or when nothing could be done.
+const FAILURE: u8 = 2;
+/// More threads than this only cost memory.
+const MOST_THREADS: i64 = 1024;
+
+/// Matches face photographs straight from their JPEG 2000 and JPEG coefficients.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "A source is a file, a folder, a zip or tar archive, a CSV manifest, or - for a \
+                  list of paths on standard input.\n\n\
+                  Exit status: 0 done; 1 done, but some inputs were skipped; 2 wrong usage, or \
+                  nothing could be done.\n\n\
+                  Example:\n  coeface match corpora/demo/gallery corpora/demo/probes"
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// How to write rows
+    #[arg(long, global = true, value_enum, default_value_t, help_heading = "General options")]
+    format: Format,
+    /// Threads to use (default: all cores)
+    #[arg(long, global = true, value_name = "N", help_heading = "General options")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=MOST_THREADS))]
+    threads: Option<u16>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Match(identify::Arguments),
+    #[command(flatten)]
+    Gallery(gallery::Command),
+    #[command(flatten)]
+    Experiments(experiments::Command),
+    Bench(bench::Arguments),
+    Inspect(inspect::Arguments),
+    #[command(subcommand)]
+    Export(export::Command),
+}
+
+fn run(Arguments { command, format, threads }: Arguments) -> anyhow::Result<ExitCode> {
+    coeface::instruction_set()?;
+    rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from)).build_global()?;
+    match command {
+        Command::Match(arguments) => identify::run(arguments, format),
+        Command::Gallery(command) => gallery::run(command, format),
+        Command::Experiments(command) => experiments::run(command, format),
+        Command::Bench(arguments) => bench::run(arguments, format),
+        Command::Inspect(arguments) => inspect::run(arguments, format),
+        Command::Export(command) => export::run(command, format),
+    }
+}
+
+pub fn main() -> ExitCode {
+    run(Arguments::parse()).unwrap_or_else(|error| {
+        // The reader has all that it wants, as with `coeface match ... | head`.
+        if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        note(format_args!("error: {error:#}"));
+        ExitCode::from(FAILURE)
+    })
+}

@@ -1,0 +1,11 @@
+//! Everything that the command writes: rows, files, and progress on standard error.
+
+mod file;
+mod progress;
+mod rows;
+mod text;
+
+pub use file::write_file;
+pub use progress::Progress;
+pub use rows::{Cell, Format, Rows};
+pub use text::{counted, note};

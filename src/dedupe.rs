@@ -1,0 +1,1 @@
+//! Finds faces that a gallery holds twice.

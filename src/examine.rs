@@ -1,0 +1,95 @@
+//! A close look at single images: their parameters, their coefficients and their planes.
+
+use ndarray::ArrayD;
+
+use crate::codec::{Components, Description, Format, Request};
+use crate::job::{Decoded, Domain, Input, Outcome, Reader, describe, stream};
+use crate::plane::Plane;
+use crate::source::Record;
+
+/// What is known about one face of a file.
+#[derive(Clone, Debug)]
+pub struct Inspection {
+    /// The name of the record around the image.
+    pub container: &'static str,
+    /// Where the image starts in its file.
+    pub offset: usize,
+    /// The image's length in bytes.
+    pub bytes: usize,
+    /// Its codec.
+    pub format: Format,
+    /// What its headers say.
+    pub description: Description,
+    /// Why it cannot be decoded although its headers can be read.
+    pub fault: Option<String>,
+}
+
+impl Inspection {
+    /// The image's bits for each pixel.
+    pub fn bits_per_pixel(&self) -> f64 {
+        8.0 * self.bytes as f64 / (self.description.width * self.description.height) as f64
+    }
+}
+
+/// Describes each face of `inputs`, and decodes all its coefficients to find any damage.
+pub fn inspect<E>(
+    inputs: impl Iterator<Item: Input> + Send,
+    deliver: impl FnMut(Outcome<Inspection>) -> Result<(), E>,
+) -> Result<(), E> {
+    let work = |reader: &mut Reader, records: &[Record]| {
+        let everything = Request::exact(Components::All, 0);
+        let decoded = reader.decode(records, Domain::Compressed, &everything, |_, _| Ok(()));
+        let inspect = |(record, decoded): (&Record, Result<(), String>)| {
+            let (format, description) = describe(record)?;
+            Ok(Inspection {
+                container: record.container.name(),
+                offset: record.offset,
+                bytes: record.image().len(),
+                format,
+                description,
+                fault: decoded.err(),
+            })
+        };
+        records.iter().zip(decoded).map(inspect).collect()
+    };
+    stream(inputs, work, deliver)
+}
+
+/// The quantized integers of an image and their steps, by name.
+#[derive(Clone, Debug)]
+pub struct Arrays {
+    /// For JPEG `c0` and `q0` and so on; for JPEG 2000 `c0_r2_HL` and so on.
+    pub integers: Vec<(String, ArrayD<i32>)>,
+    /// For JPEG 2000, `step_c0_r2_HL` and so on.
+    pub steps: Vec<(String, f64)>,
+}
+
+fn decode<T>(
+    record: &Record,
+    request: Request,
+    take: impl Fn(Decoded) -> Option<T>,
+) -> Result<T, String> {
+    let no_coefficients = "it holds pixels; only JPEG 2000 and JPEG have coefficients";
+    let take = |_: &Record, decoded: Decoded| take(decoded).ok_or(no_coefficients.to_owned());
+    let records = std::slice::from_ref(record);
+    Reader::default().decode(records, Domain::Compressed, &request, take).remove(0)
+}
+
+/// Every quantized coefficient of a JPEG 2000 or JPEG image, or why they cannot be had.
+pub fn coefficients(record: &Record) -> Result<Arrays, String> {
+    decode(record, Request::exact(Components::All, 0), |decoded| match decoded {
+        Decoded::Jpeg2000(image) => Some(Arrays { integers: image.arrays(), steps: image.steps() }),
+        Decoded::Jpeg(image) => Some(Arrays { integers: image.arrays(), steps: Vec::new() }),
+        Decoded::Luma(_) | Decoded::Rgb(_) => None,
+    })
+}
+
+/// One component as stored, in sample units, synthesised from our coefficients at 1/2^`reduction`
+/// of its size; or why it cannot be had.
+pub fn plane(record: &Record, component: usize, reduction: u8) -> Result<Plane, String> {
+    decode(record, Request::exact(Components::One(component), reduction), |decoded| match decoded {
+        Decoded::Jpeg2000(image) => Some(image.component(component)),
+        Decoded::Jpeg(image) => Some(image.component(component)),
+        Decoded::Luma(_) | Decoded::Rgb(_) => None,
+    })
+}

@@ -1,0 +1,1 @@
+//! A face-embedding network.

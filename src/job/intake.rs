@@ -1,0 +1,242 @@
+//! From the bytes of an image, in any format and either domain, to what a method takes.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Stage, Stopwatch};
+use crate::codec::{
+    DecodeError, Description, Fault, Format, Layout, Request, SparseLuma, Transform, jpeg, jpeg2000,
+};
+use crate::face::Thumbnail;
+use crate::pixel::{self, raster::Raster};
+use crate::plane::{Plane, SampledPlane};
+use crate::source::Record;
+use crate::transform::low_band::low_band;
+
+/// Which decoders read JPEG 2000 and JPEG.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Domain {
+    /// Our own, which stop at the quantized coefficients.
+    #[default]
+    Compressed,
+    /// OpenJPEG and jpeg-decoder, which go all the way to pixels.
+    Pixel,
+}
+
+/// What a method takes of a photograph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// The low-resolution plane that is the same for every codec.
+    Thumbnail,
+    /// The quantized integers or, where there are none, the pixels.
+    Coefficients,
+    /// The whole luma at 1/2^n of its size.
+    Frame(u8),
+}
+
+/// A photograph in one of the forms. It does not depend on any training.
+#[derive(Clone)]
+pub enum Face {
+    /// See [`Form::Thumbnail`].
+    Thumbnail(Thumbnail),
+    /// See [`Form::Coefficients`].
+    Coefficients(SparseLuma),
+    /// See [`Form::Frame`].
+    Frame(Plane),
+}
+
+impl Face {
+    /// The thumbnail, if that is the face's form.
+    pub fn thumbnail(&self) -> Option<&Thumbnail> {
+        if let Self::Thumbnail(thumbnail) = self { Some(thumbnail) } else { None }
+    }
+
+    /// The coefficients, if that is the face's form.
+    pub fn coefficients(&self) -> Option<&SparseLuma> {
+        if let Self::Coefficients(luma) = self { Some(luma) } else { None }
+    }
+
+    /// The frame, if that is the face's form.
+    pub fn frame(&self) -> Option<&Plane> {
+        if let Self::Frame(frame) = self { Some(frame) } else { None }
+    }
+
+    /// The basis of the face's numbers; thumbnails are all comparable and have none.
+    pub fn layout(&self) -> Option<Layout> {
+        match self {
+            Self::Thumbnail(_) => None,
+            Self::Coefficients(luma) => Some(luma.layout.clone()),
+            Self::Frame(frame) => Some(Layout {
+                transform: Transform::Pixels,
+                width: frame.ncols(),
+                height: frame.nrows(),
+                len: frame.len(),
+                arrangement: String::new(),
+            }),
+        }
+    }
+}
+
+/// How photographs are read for a method.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Intake {
+    /// The form to produce.
+    pub form: Form,
+    /// The decoders to use.
+    pub domain: Domain,
+    /// What to ask of them.
+    pub request: Request,
+}
+
+fn format_of(image: &[u8]) -> Result<Format, DecodeError> {
+    Format::of(image).ok_or(DecodeError::new(Fault::Unsupported, "not JPEG 2000, JPEG, PNG or PGM"))
+}
+
+/// The error as the user is told it, with its offset counted from the start of the file.
+fn cause(error: DecodeError, record: &Record) -> String {
+    error.within(record.offset).to_string()
+}
+
+/// What the headers of an image say, or why they cannot be read.
+pub fn describe(record: &Record) -> Result<(Format, Description), String> {
+    let image = record.image();
+    let described = format_of(image).and_then(|format| {
+        let description = match format {
+            Format::Jpeg2000 => jpeg2000::describe(image),
+            Format::Jpeg => jpeg::describe(image),
+            Format::Png | Format::Pnm => pixel::raster::describe(image),
+        };
+        Ok((format, description?))
+    });
+    described.map_err(|error| cause(error, record))
+}
+
+/// An image as far as its decoder took it.
+pub enum Decoded<'a> {
+    /// By our JPEG 2000 decoder.
+    Jpeg2000(&'a jpeg2000::Coefficients),
+    /// By our JPEG decoder.
+    Jpeg(&'a jpeg::Coefficients),
+    /// To grey pixels.
+    Luma(SampledPlane),
+    /// To red, green and blue pixels.
+    Rgb(Box<[SampledPlane; 3]>),
+}
+
+impl Decoded<'_> {
+    /// The luma, synthesised if need be.
+    pub fn luma(self) -> SampledPlane {
+        match self {
+            Self::Jpeg2000(coefficients) => coefficients.luma(),
+            Self::Jpeg(coefficients) => coefficients.luma(),
+            Self::Luma(luma) => luma,
+            Self::Rgb(rgb) => crate::plane::luma_of(&rgb),
+        }
+    }
+
+    /// Red, green and blue, synthesised if need be. The request must have been for all components.
+    pub fn rgb(self) -> [SampledPlane; 3] {
+        match self {
+            Self::Jpeg2000(coefficients) => coefficients.rgb(),
+            Self::Jpeg(coefficients) => coefficients.rgb(),
+            Self::Luma(luma) => [luma.clone(), luma.clone(), luma],
+            Self::Rgb(rgb) => *rgb,
+        }
+    }
+
+    fn into_face(self, form: Form, record: &Record) -> Result<Face, DecodeError> {
+        let mut sparse = SparseLuma::default();
+        match (form, self) {
+            (Form::Coefficients, Self::Jpeg2000(image)) => image.sparse_luma(&mut sparse)?,
+            (Form::Coefficients, Self::Jpeg(image)) => image.sparse_luma(&mut sparse)?,
+            (Form::Frame(levels), Self::Luma(pixels)) if pixels.step == [1.0; 2] => {
+                return Ok(Face::Frame(low_band(pixels.samples, levels)));
+            }
+            (Form::Coefficients | Form::Frame(_), image) => {
+                return Ok(Face::Frame(image.luma().samples));
+            }
+            (Form::Thumbnail, image) => {
+                return Ok(Face::Thumbnail(Thumbnail::new(&image.luma(), record.eyes)));
+            }
+        }
+        Ok(Face::Coefficients(sparse))
+    }
+}
+
+fn decode_pixels(
+    format: Format,
+    image: &[u8],
+    request: &Request,
+) -> Result<Decoded<'static>, DecodeError> {
+    let (resolution, grey) =
+        (request.resolution, request.components == crate::codec::Components::Luma);
+    Ok(match (format, grey) {
+        (Format::Jpeg2000, true) => Decoded::Luma(pixel::jpeg2000::luma(image, resolution)?),
+        (Format::Jpeg2000, false) => Decoded::Rgb(pixel::jpeg2000::rgb(image, resolution)?.into()),
+        (Format::Jpeg, true) => Decoded::Luma(pixel::jpeg::luma(image, resolution)?),
+        (Format::Jpeg, false) => Decoded::Rgb(pixel::jpeg::rgb(image, resolution)?.into()),
+        (Format::Png | Format::Pnm, true) => Decoded::Luma(Raster::decode(image)?.luma()),
+        (Format::Png | Format::Pnm, false) => Decoded::Rgb(Raster::decode(image)?.rgb().into()),
+    })
+}
+
+/// The decoders of one thread, with their scratch memory.
+#[derive(Default)]
+pub struct Reader {
+    jpeg2000: jpeg2000::Decoder,
+    jpeg: jpeg::Decoder,
+    /// Where this thread's time went.
+    pub stopwatch: Stopwatch,
+}
+
+impl Reader {
+    /// Decodes a batch and returns, for each record, what `take` made of it or why it failed.
+    pub fn decode<T>(
+        &mut self,
+        records: &[Record],
+        domain: Domain,
+        request: &Request,
+        mut take: impl FnMut(&Record, Decoded) -> Result<T, String>,
+    ) -> Vec<Result<T, String>> {
+        let mut results: Vec<_> = records.iter().map(|_| Err(String::new())).collect();
+        let mut finish = |place: usize, stage: Stage, decoded: Result<Decoded, DecodeError>| {
+            self.stopwatch.lap(stage);
+            let record = &records[place];
+            let decoded = decoded.map_err(|error| cause(error, record));
+            results[place] = decoded.and_then(|decoded| take(record, decoded));
+            self.stopwatch.lap(Stage::Plane);
+        };
+
+        let (mut wavelet, mut dct) = ((Vec::new(), Vec::new()), (Vec::new(), Vec::new()));
+        for (place, image) in records.iter().map(Record::image).enumerate() {
+            match (format_of(image), domain) {
+                (Ok(Format::Jpeg2000), Domain::Compressed) => wavelet.extend([(place, image)]),
+                (Ok(Format::Jpeg), Domain::Compressed) => dct.extend([(place, image)]),
+                (format, _) => {
+                    let pixels = format.and_then(|format| decode_pixels(format, image, request));
+                    finish(place, Stage::Decode, pixels);
+                }
+            }
+        }
+        self.jpeg2000.decode(&wavelet.1, request, &mut |index, image| {
+            finish(wavelet.0[index], Stage::Entropy, image.map(Decoded::Jpeg2000));
+        });
+        self.jpeg.decode(&dct.1, request, &mut |index, image| {
+            finish(dct.0[index], Stage::Entropy, image.map(Decoded::Jpeg));
+        });
+        results
+    }
+
+    /// Reads a batch into faces. Each goes through `admit` as soon as it exists, so that one which
+    /// is refused or made smaller is not held while the rest are decoded.
+    pub fn faces<T>(
+        &mut self,
+        records: &[Record],
+        intake: &Intake,
+        mut admit: impl FnMut(Face) -> Result<T, String>,
+    ) -> Vec<Result<T, String>> {
+        self.decode(records, intake.domain, &intake.request, |record, decoded| {
+            admit(decoded.into_face(intake.form, record).map_err(|error| error.to_string())?)
+        })
+    }
+}

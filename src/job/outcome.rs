@@ -1,0 +1,35 @@
+//! What became of each input of a job.
+
+use crate::source::{Identity, Skip};
+
+/// What became of one face, or of a file that held none.
+#[derive(Clone, Debug)]
+pub enum Outcome<T> {
+    /// The face was read.
+    Done {
+        /// Which face it is.
+        identity: Identity,
+        /// Oddities of its container that did not stop it from being read.
+        warnings: Vec<String>,
+        /// What the job made of it.
+        value: T,
+    },
+    /// The file or face could not be used.
+    Skipped(Skip),
+    /// The file is not an image and does not claim to be one.
+    PassedOver,
+}
+
+impl<T> Outcome<T> {
+    /// Takes the face out, if there is one, and leaves what there is to tell the user.
+    pub fn split(self) -> (Outcome<()>, Option<(Identity, T)>) {
+        match self {
+            Self::Done { identity, warnings, value } => {
+                let notice = Outcome::Done { identity: identity.clone(), warnings, value: () };
+                (notice, Some((identity, value)))
+            }
+            Self::Skipped(skip) => (Outcome::Skipped(skip), None),
+            Self::PassedOver => (Outcome::PassedOver, None),
+        }
+    }
+}

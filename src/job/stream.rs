@@ -1,0 +1,215 @@
+//! Runs a job over any number of inputs, on all cores, in order and in bounded memory.
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::{Mutex, mpsc};
+
+use super::Outcome;
+use crate::source::{Entry, Loaded, Record, Skip};
+
+/// Inputs in a full batch: enough code-blocks of each kind to fill the decoder's lanes.
+pub const BATCH_INPUTS: usize = 128;
+/// Inputs in a thread's first batch, so that a few large files still spread over the cores.
+const FIRST_BATCH_INPUTS: usize = 4;
+/// Bytes of images at which a batch is cut short.
+const BATCH_BYTES: usize = 8 << 20;
+/// Batches for each thread that may be done and waiting for an earlier one.
+const BACKLOG: usize = 4;
+
+/// Something that a job can read faces from: an [`Entry`] of a source, or a [`Record`] in memory.
+pub trait Input: Send {
+    /// The bytes of image data that it holds before it is loaded.
+    fn held_bytes(&self) -> usize;
+    /// Reads it.
+    fn load(self) -> Loaded;
+}
+
+impl Input for Entry {
+    fn held_bytes(&self) -> usize {
+        Entry::held_bytes(self)
+    }
+
+    fn load(self) -> Loaded {
+        self.read()
+    }
+}
+
+impl Input for Record {
+    fn held_bytes(&self) -> usize {
+        self.image().len()
+    }
+
+    fn load(self) -> Loaded {
+        Loaded::Faces(vec![self])
+    }
+}
+
+/// One thread's share of a job.
+struct Worker<'a, State, Work> {
+    state: State,
+    work: &'a Work,
+    batch_inputs: usize,
+}
+
+impl<'a, State: Default, Work> Worker<'a, State, Work> {
+    fn new(work: &'a Work) -> Self {
+        Self { state: State::default(), work, batch_inputs: FIRST_BATCH_INPUTS }
+    }
+
+    fn take<I: Input>(&self, inputs: &mut impl Iterator<Item = I>) -> Option<Vec<I>> {
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        while batch.len() < self.batch_inputs && bytes < BATCH_BYTES {
+            let Some(input) = inputs.next() else { break };
+            bytes += input.held_bytes();
+            batch.push(input);
+        }
+        (!batch.is_empty()).then_some(batch)
+    }
+
+    fn run<T>(&mut self, batch: Vec<impl Input>) -> Vec<Outcome<T>>
+    where
+        Work: Fn(&mut State, &[Record]) -> Vec<Result<T, String>>,
+    {
+        let count = batch.len();
+        // `None` keeps the place of a record that has not been worked on yet.
+        let mut outcomes: Vec<Option<Outcome<T>>> = Vec::with_capacity(count);
+        let (mut records, mut held, mut total) = (Vec::with_capacity(count), 0, 0);
+        for (number, input) in (1..).zip(batch) {
+            match input.load() {
+                Loaded::Faces(faces) => {
+                    held += faces.iter().map(|face| face.image().len()).sum::<usize>();
+                    outcomes.extend(faces.iter().map(|_| None));
+                    records.extend(faces);
+                }
+                Loaded::Skipped(skip) => outcomes.push(Some(Outcome::Skipped(skip))),
+                Loaded::PassedOver => outcomes.push(Some(Outcome::PassedOver)),
+            }
+            if held >= BATCH_BYTES || number == count {
+                let results = (self.work)(&mut self.state, &records);
+                let places = outcomes.iter_mut().filter(|place| place.is_none());
+                for ((place, record), result) in places.zip(records.drain(..)).zip(results) {
+                    let Record { identity, warnings, .. } = record;
+                    *place = Some(match result {
+                        Ok(value) => Outcome::Done { identity, warnings, value },
+                        Err(cause) => Outcome::Skipped(Skip { identity, cause }),
+                    });
+                }
+                total += std::mem::take(&mut held);
+            }
+        }
+        self.batch_inputs =
+            (BATCH_BYTES * count / total.max(1)).clamp(1, BATCH_INPUTS.min(8 * count));
+        outcomes.into_iter().map(|outcome| outcome.expect("a result for each record")).collect()
+    }
+}
+
+/// Loads `inputs`, gives their faces to `work` in batches, and hands each outcome to `deliver` on
+/// the calling thread, in the order of the inputs. The job stops at `deliver`'s first error.
+///
+/// `work` returns a result or a cause for each record, and has a `State` for each thread to keep
+/// scratch memory in. There are as many threads as in rayon's current pool.
+pub fn stream<State: Default, T: Send, E>(
+    inputs: impl Iterator<Item: Input> + Send,
+    work: impl Fn(&mut State, &[Record]) -> Vec<Result<T, String>> + Sync,
+    mut deliver: impl FnMut(Outcome<T>) -> Result<(), E>,
+) -> Result<(), E> {
+    let threads = rayon::current_num_threads();
+    let mut inputs = inputs.fuse();
+    if threads == 1 {
+        let mut worker = Worker::new(&work);
+        while let Some(batch) = worker.take(&mut inputs) {
+            worker.run(batch).into_iter().try_for_each(&mut deliver)?;
+        }
+        return Ok(());
+    }
+
+    // A batch needs a numbered ticket, and each delivery issues the next. That bounds the backlog.
+    let (issue, tickets) = mpsc::channel();
+    let queue = Mutex::new((tickets, inputs));
+    std::thread::scope(|scope| {
+        // Moved in, so that leaving early drops it and wakes the threads that wait for a ticket.
+        let issue = issue;
+        let (finish, finished) = mpsc::channel();
+        for _ in 0..threads {
+            let (queue, work, finish) = (&queue, &work, finish.clone());
+            scope.spawn(move || {
+                let mut worker = Worker::new(work);
+                let mut next = || {
+                    let mut queue = queue.lock().ok()?;
+                    let (ticket, batch) = (queue.0.recv().ok()?, worker.take(&mut queue.1)?);
+                    drop(queue);
+                    Some((ticket, worker.run(batch)))
+                };
+                while let Some(done) = catch_unwind(AssertUnwindSafe(&mut next)).transpose() {
+                    if finish.send(done).is_err() {
+                        break;
+                    }
+                }
+            });
+        }
+        drop(finish);
+
+        let (mut waiting, mut due) = (BTreeMap::new(), 0);
+        let window = (BACKLOG + 1) * threads;
+        let issue = |ticket: usize| issue.send(ticket).expect("the queue outlives the threads");
+        (0..window).for_each(issue);
+        for done in finished {
+            let (ticket, outcomes) = done.unwrap_or_else(|panic| resume_unwind(panic));
+            waiting.insert(ticket, outcomes);
+            while let Some(outcomes) = waiting.remove(&due) {
+                outcomes.into_iter().try_for_each(&mut deliver)?;
+                issue(due + window);
+                due += 1;
+            }
+        }
+        Ok(())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use super::*;
+
+    fn numbered(count: usize) -> impl Iterator<Item = Record> {
+        (0..count).map(|number| Record::new(number.to_string(), String::new(), vec![0; number % 7]))
+    }
+
+    fn lengths(_: &mut (), records: &[Record]) -> Vec<Result<usize, String>> {
+        let length = |record: &Record| Some(record.image().len()).filter(|&length| length > 0);
+        records.iter().map(|record| length(record).ok_or("empty".to_owned())).collect()
+    }
+
+    fn on_threads<T: Send>(threads: usize, job: impl FnOnce() -> T + Send) -> T {
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(job)
+    }
+
+    #[test]
+    fn outcomes_come_in_the_order_of_the_inputs() {
+        for (threads, count) in [(1, 1000), (3, 5000), (4, 1), (2, 0)] {
+            let seen = on_threads(threads, || {
+                let mut seen = Vec::new();
+                let deliver = |outcome| {
+                    seen.push(match outcome {
+                        Outcome::Done { identity, value, .. } => (identity.id, value),
+                        Outcome::Skipped(skip) => (skip.identity.id, 0),
+                        Outcome::PassedOver => unreachable!(),
+                    });
+                    Ok::<_, ()>(())
+                };
+                stream(numbered(count), lengths, deliver).unwrap();
+                seen
+            });
+            assert!(seen.into_iter().eq((0..count).map(|number| (number.to_string(), number % 7))));
+        }
+    }
+
+    #[test]
+    fn an_error_stops_an_endless_job() {
+        let taken = AtomicUsize::new(0);
+        let inputs = numbered(usize::MAX).inspect(|_| _ = taken.fetch_add(1, Ordering::Relaxed));
+        assert_eq!(on_threads(3, || stream(inputs, lengths, |_| Err("enough"))), Err("enough"));
+        assert!(taken.into_inner() <= 3 * (BACKLOG + 1) * BATCH_INPUTS);
+    }
+}

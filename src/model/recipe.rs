@@ -1,0 +1,141 @@
+//! The table of methods: for each, a view of the photograph, a feature and a subspace.
+
+use super::descriptor::Feature;
+use super::settings::{Kernel, Method, Parameters, Settings, Wavelet};
+use super::subspace::{Axes, Training};
+use crate::Error;
+use crate::codec::{Components, Request, Resolution};
+use crate::face::{self, Align};
+use crate::feature::{dct, dual_tree, texture, wavelet};
+use crate::job::{Domain, Form, Intake};
+use crate::subspace::kernel;
+
+/// What a method looks at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum View {
+    /// The face grid, cut from the low-resolution plane.
+    Grid(Align),
+    /// The quantized integers, or the pixels where there are none.
+    Coefficients,
+    /// The whole luma at 1/2^n of its size.
+    Frame(u8),
+}
+
+impl Settings {
+    pub(super) fn view(&self) -> View {
+        match (self.method, self.align) {
+            (Method::Coefficients, _) => View::Coefficients,
+            (Method::Local | Method::Eigenfaces | Method::Lda | Method::Ica, align) => {
+                View::Grid(align.unwrap_or(Align::Auto))
+            }
+            (Method::WaveletPca, _) if self.parameters.wavelet == Some(Wavelet::Codestream) => {
+                View::Frame(self.parameters.wavelet_levels().try_into().unwrap_or(u8::MAX))
+            }
+            (_, Some(Align::Auto)) => View::Grid(Align::Auto),
+            (_, _) => View::Frame(0),
+        }
+    }
+
+    /// Whether the method needs pixels at full resolution, so that in the compressed domain it runs
+    /// the whole inverse transform and skips nothing but chroma.
+    pub fn synthesises_pixels(&self) -> bool {
+        self.view() == View::Frame(0)
+    }
+
+    /// How photographs are read.
+    pub(crate) fn intake(&self) -> Intake {
+        let whole = Request::exact(Components::Luma, 0);
+        let (form, request) = match self.view() {
+            View::Grid(_) if self.domain == Domain::Pixel => (Form::Thumbnail, whole),
+            View::Grid(_) => {
+                let resolution = Resolution::AtLeast(face::PLANE_SIDE);
+                (Form::Thumbnail, Request { resolution, tolerance: face::TOLERANCE, ..whole })
+            }
+            View::Coefficients => (Form::Coefficients, whole),
+            View::Frame(levels) if self.domain == Domain::Pixel => (Form::Frame(levels), whole),
+            View::Frame(levels) => (Form::Frame(levels), Request::exact(Components::Luma, levels)),
+        };
+        Intake { form, domain: self.domain, request }
+    }
+
+    /// The feature and the subspace, or what is wrong with the settings.
+    pub(super) fn recipe(&self) -> Result<(Feature, Training), Error> {
+        let parameters = &self.parameters;
+        if self.dims == Some(0) {
+            return Err(Error::Settings("--dims must be 1 or more".into()));
+        }
+        if self.align == Some(Align::Auto) && !matches!(self.view(), View::Grid(_)) {
+            let problem = "a file's own coefficients cannot be aligned; leave out --align auto";
+            return Err(Error::Settings(format!("{problem}, or use --method local")));
+        }
+        let samples = Feature::Samples(None);
+        let dct = |coefficients| Feature::Dct(dct::Options { coefficients });
+        Ok(match self.method {
+            Method::Local => (Feature::Local, Training::Whitening),
+            Method::Coefficients | Method::Eigenfaces => (samples, Training::Pca(Axes::Share)),
+            Method::Lda => (samples, Training::Lda),
+            Method::Ica => (samples, Training::Ica),
+            Method::Dct => (dct(self.dims.unwrap_or(25)), Training::None),
+            Method::DctPca => {
+                (dct(parameters.dct_coefficients.unwrap_or(100)), Training::Pca(Axes::Count(25)))
+            }
+            Method::WaveletPca => (parameters.low_band()?, Training::Pca(Axes::Count(40))),
+            Method::DtcwtKpca => {
+                let (levels, oriented) = (parameters.levels.unwrap_or(1), parameters.oriented);
+                let feature = Feature::DualTree(dual_tree::Options { levels, oriented });
+                (feature, Training::KernelPca(parameters.kernel(), Axes::Count(50)))
+            }
+            Method::Glcm => (parameters.texture(texture::Matrix::Glcm)?, Training::Standardize),
+            Method::Gltdm => (parameters.texture(texture::Matrix::Gltdm)?, Training::Standardize),
+        })
+    }
+}
+
+impl Parameters {
+    fn wavelet_levels(&self) -> usize {
+        self.levels.unwrap_or(wavelet::Options::default().levels)
+    }
+
+    /// The filter bank that was asked for, or `None` for the one choice that stands for `no_bank`.
+    fn bank(&self, default: Wavelet, no_bank: Wavelet) -> Result<Option<wavelet::Wavelet>, Error> {
+        Ok(Some(match self.wavelet.unwrap_or(default) {
+            Wavelet::Haar => wavelet::Wavelet::Haar,
+            Wavelet::Db2 => wavelet::Wavelet::Db2,
+            Wavelet::Sym4 => wavelet::Wavelet::Sym4,
+            Wavelet::Sym8 => wavelet::Wavelet::Sym8,
+            Wavelet::Sym12 => wavelet::Wavelet::Sym12,
+            choice if choice == no_bank => return Ok(None),
+            _ => {
+                let uses = "--wavelet codestream is for wavelet-pca, and none for glcm and gltdm";
+                return Err(Error::Settings(format!("{uses}; choose another wavelet")));
+            }
+        }))
+    }
+
+    fn low_band(&self) -> Result<Feature, Error> {
+        let levels = self.wavelet_levels();
+        Ok(match self.bank(Wavelet::Haar, Wavelet::Codestream)? {
+            Some(wavelet) => Feature::Wavelet(wavelet::Options { wavelet, levels }),
+            None => Feature::Samples(None),
+        })
+    }
+
+    fn texture(&self, matrix: texture::Matrix) -> Result<Feature, Error> {
+        let paper = texture::Options::default();
+        Ok(Feature::Texture(texture::Options {
+            matrix,
+            wavelet: self.bank(Wavelet::Sym12, Wavelet::None)?,
+            angle: self.angle.unwrap_or(paper.angle),
+            levels: self.grey_levels.unwrap_or(paper.levels),
+        }))
+    }
+
+    fn kernel(&self) -> kernel::Kernel {
+        let scale = self.kernel_scale.unwrap_or(1.0);
+        match self.kernel.unwrap_or(Kernel::Polynomial) {
+            Kernel::Polynomial => kernel::Kernel::Polynomial { degree: self.degree.unwrap_or(2) },
+            Kernel::Gaussian => kernel::Kernel::Gaussian { width: scale },
+            Kernel::Sigmoid => kernel::Kernel::Sigmoid { gain: scale },
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Everything that a user chooses about a model.
+
+use std::fmt;
+
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+
+use crate::face::Align;
+use crate::feature::coefficients::Preselection;
+use crate::job::Domain;
+use crate::search::Metric;
+use crate::source::{Identity, LabelOrigin};
+
+/// A way to recognise faces: a feature and a subspace.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Method {
+    /// Alignment, a local descriptor and PCA; reads any mix of codecs and sizes.
+    #[default]
+    Local,
+    /// The quantized integers straight into PCA; files must share a layout.
+    Coefficients,
+    /// PCA on the face grid.
+    Eigenfaces,
+    /// Fisherfaces on the face grid; needs several images of each person.
+    Lda,
+    /// Independent component analysis on the face grid.
+    Ica,
+    /// The lowest frequencies of the whole image's DCT.
+    Dct,
+    /// PCA on the lowest frequencies of the whole image's DCT.
+    DctPca,
+    /// PCA on a wavelet's LL band.
+    WaveletPca,
+    /// Kernel PCA on the dual-tree complex wavelet transform.
+    DtcwtKpca,
+    /// Haralick's features of grey-level co-occurrence matrices.
+    Glcm,
+    /// Haralick's features of grey-level total displacement matrices.
+    Gltdm,
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.to_possible_value().expect("no method is hidden").get_name())
+    }
+}
+
+/// Which labels training may take for the names of people.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Labels {
+    /// Only a manifest's, since a folder may be a batch and not a person.
+    #[default]
+    Manifest,
+    /// Folder names too.
+    Folder,
+}
+
+/// The wavelet of `wavelet-pca`, `glcm` and `gltdm`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Wavelet {
+    /// Haar's.
+    Haar,
+    /// Daubechies', with 4 taps.
+    Db2,
+    /// The symlet with 8 taps.
+    Sym4,
+    /// The symlet with 16 taps.
+    Sym8,
+    /// The symlet with 24 taps.
+    Sym12,
+    /// The file's own low band, with no full decode (`wavelet-pca`).
+    Codestream,
+    /// No transform (`glcm`, `gltdm`).
+    None,
+}
+
+/// The kernel of `dtcwt-kpca`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Kernel {
+    /// (x.y + 1)^degree.
+    Polynomial,
+    /// A Gaussian of the distance.
+    Gaussian,
+    /// The hyperbolic tangent of x.y.
+    Sigmoid,
+}
+
+/// Choices that only some methods have. One that is not set follows the method's paper.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
+#[serde(default)]
+#[command(next_help_heading = "Options of single methods", about = None, long_about = None)]
+pub struct Parameters {
+    /// coefficients: weight every integer alike, as the paper's text does; steps must be equal
+    #[arg(long)]
+    pub unweighted: bool,
+    /// coefficients: keep only the N coarsest bands, or the N coefficients that vary most
+    #[arg(long, value_name = "bands:N|variance:N")]
+    pub preselect: Option<Preselection>,
+    /// dct-pca: DCT coefficients that enter PCA (default 100)
+    #[arg(long, value_name = "N")]
+    pub dct_coefficients: Option<usize>,
+    /// wavelet-pca (default haar); glcm and gltdm (default sym12)
+    #[arg(long)]
+    pub wavelet: Option<Wavelet>,
+    /// wavelet-pca (default 2) and dtcwt-kpca (default 1): levels of decomposition, 1 to 4
+    #[arg(long, value_name = "N")]
+    pub levels: Option<usize>,
+    /// dtcwt-kpca: add the magnitudes of the six oriented bands
+    #[arg(long)]
+    pub oriented: bool,
+    /// dtcwt-kpca: the kernel (default polynomial)
+    #[arg(long)]
+    pub kernel: Option<Kernel>,
+    /// dtcwt-kpca: the degree of the polynomial kernel (default 2)
+    #[arg(long, value_name = "N")]
+    pub degree: Option<u32>,
+    /// dtcwt-kpca: the Gaussian's width or the sigmoid's slope, relative to the data (default 1)
+    #[arg(long, value_name = "X")]
+    pub kernel_scale: Option<f64>,
+    /// glcm and gltdm: the neighbour's direction, 0, 45, 90 or 135 (default 90)
+    #[arg(long, value_name = "DEGREES")]
+    pub angle: Option<u16>,
+    /// glcm and gltdm: grey levels, 16 to 256 (default 16)
+    #[arg(long, value_name = "N")]
+    pub grey_levels: Option<usize>,
+}
+
+/// Everything that a user chooses about a model. The default suits an archive of passports.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// The method.
+    pub method: Method,
+    /// The distance between templates.
+    pub metric: Metric,
+    /// The decoders.
+    pub domain: Domain,
+    /// Whether to align faces. If not set, methods on the face grid do and the others do not.
+    pub align: Option<Align>,
+    /// The length of a template, if not the method's own.
+    pub dims: Option<usize>,
+    /// The labels that training trusts.
+    pub labels: Labels,
+    /// Leave out the training that decisions need, where only ranks and distances matter.
+    pub uncalibrated: bool,
+    /// Choices that only some methods have.
+    pub parameters: Parameters,
+}
+
+impl Settings {
+    /// The label of a face, if it can be taken for the name of a person.
+    pub(crate) fn trusted_label<'a>(&self, identity: &'a Identity) -> Option<&'a str> {
+        let trusts_folders = self.labels == Labels::Folder || self.method == Method::Lda;
+        (trusts_folders || identity.label_origin == LabelOrigin::Manifest)
+            .then_some(&identity.label)
+    }
+}

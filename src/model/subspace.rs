@@ -1,0 +1,156 @@
+//! The ways from features to templates, behind one door.
+
+use ndarray::{Array1, Array2, ArrayView2, Axis};
+use serde::{Deserialize, Serialize};
+
+use super::extractor::Features;
+use crate::feature::texture;
+use crate::subspace::kernel::{Kernel, KernelPca};
+use crate::subspace::pca::Pca;
+use crate::subspace::projection::Projection;
+use crate::subspace::{ica, lda, whitening};
+
+/// The share of the axes that the main paper keeps, following the FERET evaluation.
+const SHARE_OF_AXES: f64 = 0.4;
+/// ICA starts from a random rotation; a fixed one makes training repeatable.
+const ICA_SEED: u64 = 0;
+
+/// How many axes a method keeps unless it is told.
+#[derive(Clone, Copy)]
+pub enum Axes {
+    /// 40% of those that the training set can span.
+    Share,
+    /// This many, or as many as there are.
+    Count(usize),
+}
+
+/// How a subspace is trained.
+#[derive(Clone, Copy)]
+pub enum Training {
+    /// The features are the template.
+    None,
+    Pca(Axes),
+    /// PCA with regularised whitening, and templates of unit length.
+    Whitening,
+    Lda,
+    Ica,
+    KernelPca(Kernel, Axes),
+    /// Each feature is scaled to unit variance.
+    Standardize,
+}
+
+/// The features of the training set, and what is known about them.
+pub struct TrainingSet {
+    /// A row for each face.
+    pub features: Array2<f32>,
+    /// Factors that put the features on one scale. They are folded into the weights, so that faces
+    /// enter the product as they are.
+    pub scales: Option<Array1<f32>>,
+    /// A number for each row's person, if labels are trusted.
+    pub people: Option<Vec<usize>>,
+}
+
+/// A trained map from features to templates.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Subspace {
+    /// Each feature times its scale.
+    Scaled(Array1<f32>),
+    Linear {
+        projection: Projection,
+        unit_length: bool,
+    },
+    Kernel(KernelPca),
+}
+
+impl Subspace {
+    /// Trains a subspace of `dims` axes, or of the method's own number.
+    pub fn train(
+        set: TrainingSet,
+        training: Training,
+        dims: Option<usize>,
+    ) -> Result<Self, String> {
+        let faces = set.features.nrows();
+        let subspace = Self::fit(set, training, dims)?;
+        match (dims, subspace.dims()) {
+            (Some(asked), found) if asked != found => Err(format!(
+                "--dims {asked} cannot be had: with {faces} different training faces this method \
+                 gives {found}; leave out --dims, ask for {found}, or train on more people"
+            )),
+            _ => Ok(subspace),
+        }
+    }
+
+    fn fit(set: TrainingSet, training: Training, dims: Option<usize>) -> Result<Self, String> {
+        let TrainingSet { mut features, scales, people } = set;
+        if let Some(scales) = &scales {
+            features *= scales;
+        }
+        let (faces, len) = features.dim();
+        let most = |axes| match (dims, axes) {
+            (Some(count), _) | (None, Axes::Count(count)) => count,
+            (None, Axes::Share) => ((faces - 1) as f64 * SHARE_OF_AXES).round().max(1.0) as usize,
+        };
+        let features = features.view();
+        let (mut mean, mut weights) = match training {
+            Training::None => (Array1::zeros(len), Array2::zeros((len, 0))),
+            Training::Pca(axes) => {
+                let pca = Pca::fit(features, most(axes));
+                (pca.mean, pca.axes)
+            }
+            Training::Whitening => whitening::fit(features, people.as_deref(), dims),
+            Training::Lda => {
+                let people = people.expect("LDA trusts every label");
+                lda::fit(features, &people, most(Axes::Count(usize::MAX)))?
+            }
+            Training::Ica => ica::fit(features, most(Axes::Share), ICA_SEED)?,
+            Training::KernelPca(kernel, axes) => {
+                return KernelPca::fit(features, kernel, most(axes)).map(Self::Kernel);
+            }
+            Training::Standardize => texture::standardize(features)?,
+        };
+        // One face spans no axis. Its distance from a probe is then taken over all the features.
+        if weights.is_empty() {
+            return Ok(Self::Scaled(scales.unwrap_or_else(|| Array1::ones(len))));
+        }
+        if let Some(scales) = scales {
+            mean /= &scales;
+            weights *= &scales.insert_axis(Axis(1));
+        }
+        let unit_length = matches!(training, Training::Whitening);
+        Ok(Self::Linear { projection: Projection::new(mean, weights.view()), unit_length })
+    }
+
+    /// The length of a template.
+    pub fn dims(&self) -> usize {
+        match self {
+            Self::Scaled(scales) => scales.len(),
+            Self::Linear { projection, .. } => projection.axes(),
+            Self::Kernel(kernel) => kernel.axes(),
+        }
+    }
+
+    /// The template of each row.
+    pub fn project(&self, features: Features) -> Array2<f32> {
+        let dense = |action: &dyn Fn(ArrayView2<f32>) -> Array2<f32>| match features {
+            Features::Dense(rows) => action(rows),
+            Features::Sparse(rows, len) => action(rows.to_dense(len).view()),
+        };
+        match self {
+            Self::Scaled(scales) => dense(&|rows| &rows * scales),
+            Self::Kernel(kernel) => dense(&|rows| kernel.project(rows)),
+            Self::Linear { projection, unit_length } => {
+                let mut templates = match features {
+                    Features::Dense(rows) => projection.dense(rows),
+                    Features::Sparse(rows, _) => projection.sparse(rows),
+                };
+                if *unit_length {
+                    for mut template in templates.rows_mut() {
+                        template *= template.dot(&template).max(f32::MIN_POSITIVE).sqrt().recip();
+                    }
+                }
+                templates
+            }
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Training: from a source to a bounded sample, and from the sample to a model.
+
+use std::collections::HashMap;
+use std::convert::Infallible;
+
+use super::extractor::Extractor;
+use super::subspace::{Subspace, TrainingSet};
+use super::{Model, Sample, Settings, digest};
+use crate::Error;
+use crate::job::{Face, Form, Input, Intake, Outcome, Reader, describe, stream};
+use crate::source::{Identity, Record};
+
+/// Pixels in all the training faces of a method that takes them at full resolution.
+const SAMPLE_PIXELS: usize = 1 << 27;
+
+/// A face to train on.
+#[derive(Clone)]
+pub struct Example {
+    /// Its id and label.
+    pub identity: Identity,
+    /// Its place in the source, by which an error names the first face at fault.
+    pub place: usize,
+    /// The face, read as [`Settings::intake`] says.
+    pub face: Face,
+}
+
+impl Model {
+    /// Trains on a bounded sample of `inputs`. `observe` hears of each input as it is read, and
+    /// again of a sampled face that then cannot be decoded.
+    pub fn train(
+        inputs: impl Iterator<Item: Input> + Send,
+        settings: &Settings,
+        observe: impl FnMut(&Outcome<()>),
+    ) -> Result<Self, Error> {
+        Self::train_by(&settings.intake(), inputs, settings, observe)
+    }
+
+    /// The same, with faces read in another way than the method's own.
+    pub(crate) fn train_by(
+        intake: &Intake,
+        inputs: impl Iterator<Item: Input> + Send,
+        settings: &Settings,
+        mut observe: impl FnMut(&Outcome<()>),
+    ) -> Result<Self, Error> {
+        // Wrong settings are named before any time goes into reading.
+        settings.recipe()?;
+        let (places, records): (Vec<_>, Vec<_>) =
+            draw(intake, inputs, settings, &mut observe).unzip();
+        let (mut places, mut examples) = (places.into_iter(), Vec::new());
+        let read = |reader: &mut Reader, records: &[Record]| reader.faces(records, intake, Ok);
+        let Ok(()) = stream(records.into_iter(), read, |outcome| {
+            let place = places.next().expect("an outcome for each record");
+            match outcome {
+                Outcome::Done { identity, value, .. } => {
+                    examples.push(Example { identity, place, face: value });
+                }
+                other => observe(&other.split().0),
+            }
+            Ok::<_, Infallible>(())
+        });
+        Self::fit(examples, settings)
+    }
+
+    /// Trains on all of `examples`. Their order decides the rounding, so take them from a
+    /// [`Sample`].
+    pub(crate) fn fit(examples: Vec<Example>, settings: &Settings) -> Result<Self, Error> {
+        let (feature, training) = settings.recipe()?;
+        if examples.is_empty() {
+            return Err(Error::NoFaces);
+        }
+        let extractor = Extractor::train(&examples, feature, settings)?;
+        let people = people(&examples, settings);
+        let features = extractor.training_features(examples)?;
+        let set = TrainingSet { features, scales: extractor.scales(), people };
+        let subspace = Subspace::train(set, training, settings.dims).map_err(Error::Settings)?;
+        Ok(Self { settings: settings.clone(), extractor, subspace })
+    }
+}
+
+/// The records to train on, each with its place among the inputs.
+fn draw(
+    intake: &Intake,
+    inputs: impl Iterator<Item: Input> + Send,
+    settings: &Settings,
+    observe: &mut impl FnMut(&Outcome<()>),
+) -> impl Iterator<Item = (usize, Record)> {
+    let measure = |(): &mut (), records: &[Record]| {
+        let measure = |record: &Record| {
+            let (_, image) = describe(record)?;
+            Ok((digest(record.image()), image.width * image.height, record.clone()))
+        };
+        records.iter().map(measure).collect()
+    };
+    let (mut sample, mut place) = (Sample::default(), 0);
+    let Ok(()) = stream(inputs, measure, |outcome| {
+        let (notice, face) = outcome.split();
+        observe(&notice);
+        if let Some((identity, (content, pixels, record))) = face {
+            let label = settings.trusted_label(&identity);
+            sample.offer(content, label, record.image().len(), (pixels, place, record));
+            place += 1;
+        }
+        Ok::<_, Infallible>(())
+    });
+
+    let is_small = intake.form == Form::Thumbnail;
+    let mut total = 0;
+    let fits = move |&(pixels, ..): &(usize, usize, Record)| {
+        let before = total;
+        total += pixels;
+        is_small || before < SAMPLE_PIXELS
+    };
+    sample.into_items().take_while(fits).map(|(_, place, record)| (place, record))
+}
+
+/// A number for each example's person, if any label is trusted. A face with no trusted label is
+/// taken for a person of its own.
+fn people(examples: &[Example], settings: &Settings) -> Option<Vec<usize>> {
+    let labels = || examples.iter().map(|example| settings.trusted_label(&example.identity));
+    let mut numbers = HashMap::new();
+    let number = |(place, label): (usize, Option<&str>)| {
+        let next = numbers.len();
+        *numbers.entry(label.map(str::to_owned).ok_or(place)).or_insert(next)
+    };
+    labels().any(|label| label.is_some()).then(|| labels().enumerate().map(number).collect())
+}

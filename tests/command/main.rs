@@ -1,0 +1,9 @@
+//! The command, run as its users run it.
+
+mod accuracy;
+mod examining;
+mod experiments;
+mod galleries;
+mod matching;
+mod neural;
+mod support;
