@@ -8,7 +8,7 @@ use super::codes::Codes;
 use super::ranking::Ranking;
 use super::rows::Rows;
 use super::stored::{Mapped, StoredIndex};
-use super::tree::Tree;
+use super::tree::{AXES, Tree};
 use super::{Metric, Neighbour, scan};
 
 /// With fewer rows, quantizing a query costs more than it saves.
@@ -152,6 +152,9 @@ impl Index {
 }
 
 /// The crossing point that the `strategy` benchmark shows on Gaussian vectors.
-fn tree_is_faster(rows: Rows, _metric: Metric) -> bool {
-    rows.dimensions <= 8 && rows.count >= 1000 << rows.dimensions
+fn tree_is_faster(rows: Rows, metric: Metric) -> bool {
+    // The tree wins sooner for L1, whose scan has no codes.
+    let (fewest, growth): (usize, usize) = if metric == Metric::L1 { (64, 2) } else { (128, 3) };
+    (1..=AXES).contains(&rows.dimensions)
+        && rows.count >= fewest * growth.pow(rows.dimensions as u32)
 }

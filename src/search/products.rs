@@ -7,7 +7,7 @@
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::*;
 
-use fearless_simd::prelude::*;
+use fearless_simd::{Level, prelude::*};
 #[cfg(target_arch = "x86_64")]
 use fearless_simd::{i32x8, i32x16, kernel};
 
@@ -56,13 +56,13 @@ pub(super) fn total<S: Simd>(simd: S, sums: S::i32s) -> S::i32s {
 
 /// Asks for the cache line at `address`, which need not be valid.
 #[inline(always)]
-pub(super) fn prefetch<S: Simd>(simd: S, address: *const u8) {
+pub(super) fn prefetch(level: Level, address: *const u8) {
     #[cfg(target_arch = "x86_64")]
-    if let Some(sse2) = simd.level().as_sse2() {
+    if let Some(sse2) = level.as_sse2() {
         prefetch_sse2(sse2, address.cast());
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = (simd, address);
+    let _ = (level, address);
 }
 
 #[inline(always)]

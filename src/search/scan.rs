@@ -8,7 +8,7 @@ use super::Metric;
 use super::codes::{BLOCK_ROWS, Codes, Line, TILE_ROWS, lines_per_block};
 use super::metric::tolerance;
 use super::products::{cancel_bias, multiply_add, prefetch, total};
-use super::quantize::{QUAD, Quantizer, Role, SEGMENT_QUADS, Summary};
+use super::quantize::{Quantizer, Role, SEGMENT_QUADS, Summary};
 use super::ranking::Ranking;
 use super::rows::Rows;
 
@@ -19,7 +19,11 @@ const STRETCH_BYTES: usize = 16 << 10;
 const GROUP: usize = 5;
 
 /// How far ahead a lone query asks for codes; it waits on memory, not arithmetic.
-const LINES_AHEAD: usize = 48;
+const LINES_AHEAD: usize = 96;
+
+/// Among this many first rows the test tightens fast, so candidates are measured at once. Later
+/// ones wait for the end of their stretch, while their vectors come from memory.
+const PROMPT_ROWS: usize = 2048;
 
 /// Splits the rows into runs of whole tiles that stay in the cache.
 fn stretches(rows: Rows, bytes_per_value: usize) -> impl Iterator<Item = Range<usize>> {
@@ -56,14 +60,19 @@ pub(super) fn quantized(
         probes.push(probe);
     }
     let scan = Scan { level, rows, metric: codes.metric, lines: codes.lines() };
+    let (grouped, rest) = probes.as_chunks_mut::<GROUP>();
+    let mut groups: Vec<_> = grouped.iter_mut().map(Group::new).collect();
+    let mut rest: Vec<_> = rest.as_chunks_mut::<1>().0.iter_mut().map(Group::new).collect();
     for stretch in stretches(rows, 1) {
-        let (groups, rest) = probes.as_chunks_mut::<GROUP>();
-        for group in groups {
+        for group in &mut groups {
             dispatch!(level, simd => scan.visit(simd, stretch.clone(), group));
         }
-        for lone in rest.as_chunks_mut::<1>().0 {
+        for lone in &mut rest {
             dispatch!(level, simd => scan.visit(simd, stretch.clone(), lone));
         }
+        let grouped = groups.iter_mut().flat_map(|group| &mut *group.probes);
+        let probes = grouped.chain(rest.iter_mut().flat_map(|lone| &mut *lone.probes));
+        probes.filter(|probe| !probe.queue.is_empty()).for_each(|probe| scan.measure(probe));
     }
 }
 
@@ -75,10 +84,14 @@ pub(super) fn quantized(
 struct Probe<'a> {
     vector: &'a [f32],
     ranking: &'a mut Ranking,
+    /// Rows that passed the test and have yet to be measured.
+    queue: Vec<usize>,
     quads: Vec<i32>,
     /// For each segment, the sums to start from so that the rows' bias cancels.
     starts: Vec<i32>,
     summary: Summary,
+    /// −2 times the query's step.
+    dot_weight: f32,
     /// −2T.
     error_weight: f32,
     /// T² − |q|².
@@ -96,7 +109,17 @@ impl<'a> Probe<'a> {
         let (quads, summary) = quantizer.quantize(simd, vector, Role::Query);
         let starts = quads.chunks(SEGMENT_QUADS).map(|quads| cancel_bias(simd, quads)).collect();
         let quads = quads.iter().copied().map(i32::from_le_bytes).collect();
-        Self { vector, ranking, quads, starts, summary, error_weight: 0.0, threshold: 0.0 }
+        Self {
+            vector,
+            ranking,
+            queue: Vec::new(),
+            quads,
+            starts,
+            summary,
+            dot_weight: -2.0 * summary.step,
+            error_weight: 0.0,
+            threshold: 0.0,
+        }
     }
 
     /// Brings the test up to date with the ranking.
@@ -109,11 +132,54 @@ impl<'a> Probe<'a> {
     }
 }
 
-struct Scan<'a> {
-    level: Level,
-    rows: Rows<'a>,
-    metric: Metric,
-    lines: &'a [Line],
+/// Queries that are scanned together, with their quads side by side.
+struct Group<'a, 'b, const N: usize> {
+    probes: &'b mut [Probe<'a>; N],
+    quads: Vec<[i32; N]>,
+}
+
+impl<'a, 'b, const N: usize> Group<'a, 'b, N> {
+    fn new(probes: &'b mut [Probe<'a>; N]) -> Self {
+        let across = |quad: usize| probes.each_ref().map(|probe| probe.quads[quad]);
+        Self { quads: (0..probes[0].quads.len()).map(across).collect(), probes }
+    }
+
+    /// The exact integer products of each query with the rows of both strips.
+    #[inline(always)]
+    fn dot_products<S: Simd>(&self, simd: S, [left, right]: [Strip; 2]) -> [[S::i32s; 2]; N] {
+        let mut totals = [[S::i32s::splat(simd, 0); 2]; N];
+        for (segment, quads) in self.quads.chunks(SEGMENT_QUADS).enumerate() {
+            let mut sums = totals;
+            for (sums, probe) in sums.iter_mut().zip(&*self.probes) {
+                *sums = [S::i32s::splat(simd, probe.starts[segment]); 2];
+            }
+            let start = segment * SEGMENT_QUADS;
+            let lines = left.block[start..].iter().zip(&right.block[start..]);
+            for ((left_line, right_line), quads) in lines.zip(quads) {
+                if N == 1 {
+                    prefetch(
+                        simd.level(),
+                        std::ptr::from_ref(left_line).wrapping_add(LINES_AHEAD).cast(),
+                    );
+                    prefetch(
+                        simd.level(),
+                        std::ptr::from_ref(right_line).wrapping_add(LINES_AHEAD).cast(),
+                    );
+                }
+                let rows = [left.load(simd, left_line), right.load(simd, right_line)];
+                for (sums, &quad) in sums.iter_mut().zip(quads) {
+                    let query = S::i32s::splat(simd, quad);
+                    sums[0] = multiply_add(simd, sums[0], rows[0], query);
+                    sums[1] = multiply_add(simd, sums[1], rows[1], query);
+                }
+            }
+            for (totals, sums) in totals.iter_mut().zip(&sums) {
+                totals[0] += total(simd, sums[0]);
+                totals[1] += total(simd, sums[1]);
+            }
+        }
+        totals
+    }
 }
 
 /// One vector's worth of rows: a block, and where they start in each of its lines.
@@ -125,105 +191,85 @@ struct Strip<'a> {
 
 impl Strip<'_> {
     #[inline(always)]
-    fn load<S: Simd>(self, simd: S, line: usize) -> S::i32s {
-        S::i32s::from_slice(simd, &self.block[line][self.lane..][..S::i32s::LEN])
+    fn load<S: Simd>(self, simd: S, line: &Line) -> S::i32s {
+        S::i32s::from_slice(simd, &line[self.lane..][..S::i32s::LEN])
     }
+}
+
+struct Scan<'a> {
+    level: Level,
+    rows: Rows<'a>,
+    metric: Metric,
+    lines: &'a [Line],
 }
 
 impl Scan<'_> {
-    /// Tests a stretch of rows, two vectors' worth at a time, against `N` queries.
+    /// Tests a stretch of rows, two vectors' worth at a time, against a group of queries.
     #[inline(always)]
-    fn visit<S: Simd, const N: usize>(
-        &self,
-        simd: S,
-        stretch: Range<usize>,
-        probes: &mut [Probe; N],
-    ) {
+    fn visit<S: Simd, const N: usize>(&self, simd: S, stretch: Range<usize>, group: &mut Group<N>) {
         let (width, height) = (S::i32s::LEN, lines_per_block(self.rows.dimensions));
-        let quads = self.rows.dimensions.div_ceil(QUAD);
+        let strip = |row: usize| Strip {
+            block: &self.lines[row / BLOCK_ROWS * height..][..height],
+            lane: row % BLOCK_ROWS,
+        };
         for tile in stretch.start / (2 * width)..stretch.end.div_ceil(2 * width) {
             let first = tile * 2 * width;
-            let strip = |row: usize| Strip {
-                block: &self.lines[row / BLOCK_ROWS * height..][..height],
-                lane: row % BLOCK_ROWS,
-            };
             let strips = [strip(first), strip(first + width)];
-            let dots = dot_products(simd, strips, quads, probes);
-            let mut near = [0; N];
+            let dots = group.dot_products(simd, strips);
+            let mut all_far = S::mask32s::splat(simd, true);
+            let mut far = [[all_far; 2]; N];
             for (half, strip) in strips.into_iter().enumerate() {
-                let step: S::f32s = strip.load(simd, quads).bitcast();
-                let error: S::f32s = strip.load(simd, quads + 1).bitcast();
-                let constant: S::f32s = strip.load(simd, quads + 2).bitcast();
-                for (index, probe) in probes.iter().enumerate() {
+                let [.., step, error, constant] = strip.block else { unreachable!() };
+                let step: S::f32s = strip.load(simd, step).bitcast();
+                let error: S::f32s = strip.load(simd, error).bitcast();
+                let constant: S::f32s = strip.load(simd, constant).bitcast();
+                for (index, probe) in group.probes.iter().enumerate() {
                     let dot = dots[index][half].to_float::<S::f32s>() * step;
                     let value = error.mul_add(probe.error_weight, constant);
-                    let value = dot.mul_add(-2.0 * probe.summary.step, value);
-                    // Written so that an undefined value, from infinite errors, rules nothing out.
-                    let far = value.simd_gt(probe.threshold).to_bitmask();
-                    near[index] |= (far ^ ((1 << width) - 1)) << (half * width);
+                    let value = dot.mul_add(probe.dot_weight, value);
+                    // An undefined value, from an infinite error, rules nothing out.
+                    far[index][half] = value.simd_gt(probe.threshold);
+                    all_far &= far[index][half];
                 }
             }
-            for (probe, near) in probes.iter_mut().zip(near) {
-                if near != 0 {
-                    self.measure(probe, first, near);
+            if all_far.any_false() {
+                for (probe, [left, right]) in group.probes.iter_mut().zip(far) {
+                    let near = (!left).to_bitmask() | (!right).to_bitmask() << width;
+                    if near != 0 {
+                        self.queue(probe, first, near);
+                    }
                 }
             }
         }
     }
 
-    /// Offers a query the rows whose offsets from `first` are the bits of `near`.
+    /// Queues the rows whose offsets from `first` are the bits of `near`.
     #[inline(never)]
-    fn measure(&self, probe: &mut Probe, first: usize, mut near: u64) {
-        dispatch!(self.level, simd => while near != 0 {
+    fn queue(&self, probe: &mut Probe, first: usize, mut near: u64) {
+        let patient = first >= PROMPT_ROWS;
+        while near != 0 {
             let row = first + near.trailing_zeros() as usize;
             near &= near - 1;
             if self.rows.contains(row) {
-                let distance = self.metric.distance_with(simd, probe.vector, self.rows.get(row));
-                probe.ranking.offer(row, distance);
+                probe.queue.push(row);
+                if patient {
+                    for line in self.rows.get(row).chunks(size_of::<Line>() / size_of::<f32>()) {
+                        prefetch(self.level, line.as_ptr().cast());
+                    }
+                }
             }
+        }
+        if !patient {
+            self.measure(probe);
+        }
+    }
+
+    /// Offers a query its queued rows.
+    fn measure(&self, probe: &mut Probe) {
+        dispatch!(self.level, simd => for row in probe.queue.drain(..) {
+            let distance = self.metric.distance_with(simd, probe.vector, self.rows.get(row));
+            probe.ranking.offer(row, distance);
         });
         probe.tighten(self.metric);
     }
-}
-
-/// The exact integer products of each query with the rows of both strips.
-#[inline(always)]
-fn dot_products<S: Simd, const N: usize>(
-    simd: S,
-    strips: [Strip; 2],
-    quads: usize,
-    probes: &[Probe; N],
-) -> [[S::i32s; 2]; N] {
-    let mut totals = [[S::i32s::splat(simd, 0); 2]; N];
-    for segment in 0..quads.div_ceil(SEGMENT_QUADS) {
-        let start = segment * SEGMENT_QUADS;
-        let length = SEGMENT_QUADS.min(quads - start);
-        // Slices of one known length leave no bounds checks in the inner loop.
-        let (mut strips, mut sums, mut queries) = (strips, totals, [&[][..]; N]);
-        for strip in &mut strips {
-            strip.block = &strip.block[start..][..length];
-        }
-        for (index, probe) in probes.iter().enumerate() {
-            sums[index] = [S::i32s::splat(simd, probe.starts[segment]); 2];
-            queries[index] = &probe.quads[start..][..length];
-        }
-        for quad in 0..length {
-            if N == 1 {
-                for strip in strips {
-                    prefetch(simd, strip.block.as_ptr().wrapping_add(quad + LINES_AHEAD).cast());
-                }
-            }
-            let rows = [strips[0].load(simd, quad), strips[1].load(simd, quad)];
-            for (sums, query) in sums.iter_mut().zip(&queries) {
-                let query = S::i32s::splat(simd, query[quad]);
-                sums[0] = multiply_add(simd, sums[0], rows[0], query);
-                sums[1] = multiply_add(simd, sums[1], rows[1], query);
-            }
-        }
-        for (totals, sums) in totals.iter_mut().zip(&sums) {
-            totals[0] += total(simd, sums[0]);
-            totals[1] += total(simd, sums[1]);
-        }
-    }
-    totals
 }

@@ -10,7 +10,7 @@ use super::ranking::Ranking;
 use super::rows::Rows;
 
 /// A million rows make a tree about fifteen levels deep, which cannot split on many more.
-const AXES: usize = 8;
+pub(super) const AXES: usize = 8;
 
 /// Rows from which the variances are estimated.
 const SAMPLE: usize = 1024;
