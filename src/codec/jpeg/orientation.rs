@@ -17,14 +17,7 @@ impl Default for Orientation {
 impl Orientation {
     /// Reads the tag from EXIF data. Viewers show the image as stored if they cannot.
     pub fn from_exif(tiff: &[u8]) -> Self {
-        exif::Reader::new()
-            .continue_on_error(true)
-            .read_raw(tiff.to_vec())
-            .or_else(|error| error.distill_partial_result(drop))
-            .ok()
-            .and_then(|exif| {
-                exif.get_field(exif::Tag::Orientation, exif::In::PRIMARY)?.value.get_uint(0)
-            })
+        find_tag(tiff)
             .filter(|value| (1..=8).contains(value))
             .map_or_else(Self::default, |value| Self(value as u8))
     }
@@ -53,5 +46,45 @@ impl Orientation {
             plane.samples = plane.samples.as_standard_layout().into_owned();
         }
         plane
+    }
+}
+
+/// Looks for the tag in the first directory of a TIFF structure (TIFF 6.0 section 2). A general
+/// EXIF reader follows every directory, and overlapping ones make 64 kB cost it seconds.
+fn find_tag(tiff: &[u8]) -> Option<usize> {
+    const ORIENTATION: usize = 274;
+    const ENTRY_BYTES: usize = 12;
+    const LONG: usize = 4;
+    let is_big_endian = match tiff.first_chunk()? {
+        b"MM\0*" => true,
+        b"II*\0" => false,
+        _ => return None,
+    };
+    let number = |bytes: &[u8]| {
+        let append = |value: usize, &byte: &u8| value << 8 | usize::from(byte);
+        if is_big_endian { bytes.iter().fold(0, append) } else { bytes.iter().rfold(0, append) }
+    };
+    let (count, entries) = tiff.get(number(tiff.get(4..8)?)..)?.split_at_checked(2)?;
+    let mut entries = entries.chunks_exact(ENTRY_BYTES).take(number(count));
+    let entry = entries.find(|entry| number(&entry[..2]) == ORIENTATION)?;
+    // The type should be SHORT, but not every writer agrees.
+    Some(number(if number(&entry[2..4]) == LONG { &entry[8..] } else { &entry[8..10] }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tag_is_found_in_either_byte_order_and_past_a_looping_directory() {
+        let big = b"MM\0*\0\0\0\x08\0\x01\x01\x12\0\x04\0\0\0\x01\0\0\0\x08";
+        assert_eq!(Orientation::from_exif(big), Orientation(8));
+        let pointer_to_itself = b"\x69\x87\x04\0\x01\0\0\0\x08\0\0\0";
+        let tag = b"\x12\x01\x03\0\x01\0\0\0\x06\0\0\0";
+        let little = [&b"II*\0\x08\0\0\0\x02\0"[..], pointer_to_itself, tag].concat();
+        assert_eq!(Orientation::from_exif(&little), Orientation(6));
+        for length in 0..little.len() {
+            assert_eq!(Orientation::from_exif(&little[..length]), Orientation::default());
+        }
     }
 }
