@@ -13,6 +13,9 @@ const K: f32 = 1.230_174_1;
 /// The levels for which norms are measured. From there on each level doubles the energy.
 const MEASURED_LEVELS: usize = 9;
 
+/// The samples of a row that are moved at a time.
+const PIECE: usize = 8;
+
 /// The two wavelets of Part 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Wavelet {
@@ -127,9 +130,18 @@ pub(crate) fn synthesize(
         let (half, y) = y.checked_sub(down.counts[0]).map_or((0, y), |y| (1, y));
         let (pairs, last) = rows[half][(y + 1) * width..][..width].as_chunks_mut::<2>();
         last.fill(even[pairs.len() + 1]);
-        for ((pair, &even), &odd) in pairs.iter_mut().zip(&even[1..]).zip(&odd[1..]) {
-            *pair = [even, odd];
-        }
+        in_pieces(
+            pairs.len(),
+            #[inline(always)]
+            |start, length| {
+                let (mut piece, even, odd) =
+                    ([[0.0; 2]; PIECE], &even[start + 1..][..length], &odd[start + 1..][..length]);
+                for (pair, (&even, &odd)) in piece.iter_mut().zip(even.iter().zip(odd)) {
+                    *pair = [even, odd];
+                }
+                pairs[start..][..length].copy_from_slice(&piece[..length]);
+            },
+        );
     }
     drop(halves);
     down.lift(
@@ -148,6 +160,33 @@ pub(crate) fn synthesize(
         samples.extend_from_slice(&rows[y % 2][(y / 2 + 1) * width..][..width]);
     }
     samples
+}
+
+/// Fills `out` from the start of `values`.
+#[inline(always)]
+pub(crate) fn convert_row<T: Copy>(values: &[T], out: &mut [f32], convert: impl Fn(T) -> f32) {
+    let values = &values[..out.len()];
+    in_pieces(
+        out.len(),
+        #[inline(always)]
+        |start, length| {
+            let (mut piece, values) = ([0.0; PIECE], &values[start..][..length]);
+            piece.iter_mut().zip(values).for_each(|(out, &value)| *out = convert(value));
+            out[start..][..length].copy_from_slice(&piece[..length]);
+        },
+    );
+}
+
+/// Covers `0..count` with pieces of a fixed length, the last overlapping the one before it. Short
+/// rows would otherwise spend most of their time in the scalar end of a vector loop.
+#[inline(always)]
+fn in_pieces(count: usize, mut work: impl FnMut(usize, usize)) {
+    let Some(last) = count.checked_sub(PIECE) else {
+        return work(0, count);
+    };
+    for piece in 0..count.div_ceil(PIECE) {
+        work((piece * PIECE).min(last), PIECE);
+    }
 }
 
 /// How the samples along one axis divide between the two filters.

@@ -24,7 +24,7 @@ const PPT: u8 = 0x61;
 const COM: u8 = 0x64;
 const SOT: u8 = 0x90;
 const SOD: u8 = 0x93;
-const EOC: u8 = 0xD9;
+pub(super) const EOC: u8 = 0xD9;
 
 /// The parts of one tile, wherever they lie in the file.
 #[derive(Debug, Default)]
@@ -81,6 +81,7 @@ impl<'a> Codestream<'a> {
             stream.read_tile_part(&mut at, &mut packed)?;
         }
         stream.closed = bytes[at..].starts_with(&[0xFF, EOC]);
+        stream.bytes = &bytes[..at + if stream.closed { 2 } else { 0 }];
         if !stream.closed && bytes[at..].iter().any(|byte| !matches!(byte, 0 | 0xFF)) {
             return Err(DecodeError::damaged(at, "neither SOT nor EOC follows a tile-part"));
         }
@@ -152,7 +153,7 @@ impl<'a> Codestream<'a> {
             Some(_) => {}
         }
         let end = match length {
-            0 => bytes.strip_suffix(&[0xFF, EOC]).unwrap_or(bytes).len(),
+            0 => end_of_last_part(bytes).max(*at),
             _ => start.saturating_add(length as usize),
         };
         if end > bytes.len() {
@@ -164,7 +165,7 @@ impl<'a> Codestream<'a> {
         }
         // An empty tile-part may lack even SOD.
         let mut headers = None;
-        if *at < end {
+        if *at < end || length == 0 {
             headers = self.read_header(Some(index), at, &bytes[..end])?;
             *at += 2;
         }
@@ -215,6 +216,12 @@ impl<'a> Codestream<'a> {
         let own = &self.tiles[tile].parameters.progressions;
         if own.is_empty() { &self.main.progressions } else { own }
     }
+}
+
+/// Where a tile-part without a length ends: at EOC if only zeros follow that, else with the data.
+fn end_of_last_part(bytes: &[u8]) -> usize {
+    let unpadded = &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
+    unpadded.strip_suffix(&[0xFF, EOC]).unwrap_or(bytes).len()
 }
 
 /// Steps over the marker at `at`, and returns its code and the body of its segment (A.1.2).

@@ -6,10 +6,10 @@ use ndarray::{ArrayD, Zip, s};
 
 use super::file::{View, saturate};
 use super::subband::{Layout, Subband, TileComponent};
-use super::tier1::Target;
+
 use crate::codec::{self, Band, DecodeError, Fault, SparseLuma, Term, Transform};
 use crate::plane::{Plane, SampledPlane, ycbcr_to_rgb};
-use crate::transform::lifting::{Orientation, Wavelet, synthesize};
+use crate::transform::lifting::{Orientation, Wavelet, convert_row, synthesize};
 
 /// The quantized coefficients that were asked for from one image.
 ///
@@ -20,23 +20,12 @@ pub struct Coefficients {
     pub(super) view: View,
     pub(super) layout: Layout,
     /// Each coefficient in half steps: the middle of its interval (E.1.1.2 with r = 1/2).
-    half_steps: Vec<i32>,
+    pub(super) half_steps: Vec<i32>,
 }
 
 impl Coefficients {
     pub(super) fn new(level: Level) -> Self {
         Self { level, view: View::default(), layout: Layout::default(), half_steps: Vec::new() }
-    }
-
-    pub(super) fn capacity(&self) -> usize {
-        self.half_steps.capacity() + 16 * self.layout.subbands.capacity()
-    }
-
-    /// Clears the coefficients, for tier-1 to fill from `file`.
-    pub(super) fn target<'a>(&'a mut self, file: &'a [u8]) -> Target<'a> {
-        self.half_steps.clear();
-        self.half_steps.resize(self.layout.len(), 0);
-        Target { file, half_steps: &mut self.half_steps, fault: None }
     }
 
     /// The luma at the requested resolution. An image with a palette comes at full resolution.
@@ -228,7 +217,7 @@ impl Coefficients {
                 odd_start,
                 #[inline(always)]
                 |orientation, y, row| match orientation {
-                    Orientation::LL => row.copy_from_slice(&samples[y * row.len()..][..row.len()]),
+                    Orientation::LL => convert_row(&samples[y * row.len()..], row, |value| value),
                     _ => self.dequantize(
                         tile.wavelet,
                         &details[orientation as usize - 1],
@@ -245,14 +234,10 @@ impl Coefficients {
     /// Fills `out` with the coefficients of a subband from `start` on (E-6, E-7).
     #[inline(always)]
     fn dequantize(&self, wavelet: Wavelet, band: &Subband, start: usize, out: &mut [f32]) {
-        let values = &self.half_steps[band.offset + start..][..out.len()];
-        let half_step = band.step as f32 / 2.0;
-        let pairs = out.iter_mut().zip(values);
+        let (values, half_step) = (&self.half_steps[band.offset + start..], band.step as f32 / 2.0);
         match wavelet {
-            Wavelet::Reversible53 => pairs.for_each(|(out, &value)| *out = (value / 2) as f32),
-            Wavelet::Irreversible97 => {
-                pairs.for_each(|(out, &value)| *out = value as f32 * half_step)
-            }
+            Wavelet::Reversible53 => convert_row(values, out, |value| (value / 2) as f32),
+            Wavelet::Irreversible97 => convert_row(values, out, |value| value as f32 * half_step),
         }
     }
 }

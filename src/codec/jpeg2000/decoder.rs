@@ -1,11 +1,15 @@
 //! The batch decoder: queues the code-blocks of many files, and decodes them together.
 
 use super::coefficients::Coefficients;
-use super::file::File;
+use super::file::{File, View};
 use super::limits::BATCH_COEFFICIENTS;
-use super::tier1::{Queue, Vectors, Workspace};
+use super::subband::{Layout, Subband};
+use super::tier1::{Output, Queue, Target, Vectors, Workspace};
 use super::tier2::{Packets, Selection, Wanted};
 use crate::codec::{DecodeError, Fault, Request};
+
+/// The coefficients that take as much memory as the record of one subband.
+const SUBBAND_WEIGHT: usize = size_of::<Subband>() / size_of::<i32>();
 
 type Sink<'a> = dyn FnMut(usize, Result<&Coefficients, DecodeError>) + 'a;
 
@@ -29,9 +33,19 @@ pub struct Decoder {
     workspace: Workspace,
     dropped_planes: Vec<u8>,
     /// The first `waiting.len()` belong to the files that wait.
-    images: Vec<Coefficients>,
+    images: Vec<Image>,
     /// The indices of the files whose code-blocks are queued.
     waiting: Vec<usize>,
+    /// Where each image in turn is put together for the sink.
+    finished: Coefficients,
+}
+
+/// An image whose code-blocks are queued.
+#[derive(Default)]
+struct Image {
+    view: View,
+    layout: Layout,
+    output: Output,
 }
 
 impl Default for Decoder {
@@ -50,6 +64,7 @@ impl Decoder {
             dropped_planes: Vec::new(),
             images: Vec::new(),
             waiting: Vec::new(),
+            finished: Coefficients::new(vectors.level),
         }
     }
 
@@ -86,9 +101,9 @@ impl Decoder {
             return Err(DecodeError::new(Fault::Unsupported, detail));
         }
         if self.images.len() == self.waiting.len() {
-            self.images.push(Coefficients::new(self.vectors.level));
+            self.images.push(Image::default());
         }
-        let Coefficients { view, layout, .. } = &mut self.images[self.waiting.len()];
+        let Image { view, layout, output } = &mut self.images[self.waiting.len()];
         *view = file.view(request.components, request.resolution)?;
         layout.tile_components.clear();
         layout.subbands.clear();
@@ -121,23 +136,34 @@ impl Decoder {
             };
             self.packets.read_tile(&mut file, tile, Wanted::Blocks(selection))?;
         }
-        Ok(layout.len() + 16 * layout.subbands.len())
+        output.start(layout.len());
+        Ok(layout.len() + SUBBAND_WEIGHT * layout.subbands.len())
     }
 
     /// Decodes the queued code-blocks and hands over the images.
     fn flush(&mut self, files: &[&[u8]], sink: &mut Sink) {
         let images = &mut self.images[..self.waiting.len()];
         let mut targets: Vec<_> = (images.iter_mut().zip(&self.waiting))
-            .map(|(image, &index)| image.target(files[index]))
+            .map(|(image, &index)| Target {
+                file: files[index],
+                output: &mut image.output,
+                fault: None,
+            })
             .collect();
         self.workspace.decode(self.vectors, &mut self.queue, &mut targets);
         let faults: Vec<_> = targets.into_iter().map(|target| target.fault).collect();
-        for ((image, index), fault) in images.iter().zip(self.waiting.drain(..)).zip(faults) {
-            sink(index, fault.map_or(Ok(image), Err));
+        for ((image, index), fault) in images.iter_mut().zip(self.waiting.drain(..)).zip(faults) {
+            std::mem::swap(&mut image.view, &mut self.finished.view);
+            std::mem::swap(&mut image.layout, &mut self.finished.layout);
+            image.output.finish(&mut self.finished.half_steps);
+            sink(index, fault.map_or(Ok(&self.finished), Err));
         }
         self.queue.truncate((0, 0));
         // Large images at changing places in the batch must not add up.
-        if self.images.iter().map(Coefficients::capacity).sum::<usize>() > 2 * BATCH_COEFFICIENTS {
+        let held = |image: &Image| {
+            image.output.capacity() + SUBBAND_WEIGHT * image.layout.subbands.capacity()
+        };
+        if self.images.iter().map(held).sum::<usize>() > 2 * BATCH_COEFFICIENTS {
             self.images.clear();
         }
     }

@@ -1,10 +1,12 @@
 //! A file whose structure has been accepted, and the part of it that a request selects.
 
+use std::borrow::Cow;
+
 use ndarray::Zip;
 
 use super::boxes::Wrapper;
-use super::codestream::Codestream;
-use super::colour::{Colour, Space};
+use super::codestream::{Codestream, EOC};
+use super::colour::{Colour, Source, Space};
 use super::geometry::Rect;
 use super::limits::{self, Budget};
 use super::markers::{BlockStyle, Size};
@@ -25,6 +27,8 @@ pub(crate) struct File<'a> {
     pub(super) transformed: Option<bool>,
     pub(super) high_throughput: bool,
     pub(super) budget: Budget,
+    /// Whether a free choice of reduction must leave samples in every tile, as OpenJPEG needs.
+    keeps_tiles: bool,
 }
 
 impl<'a> File<'a> {
@@ -53,12 +57,21 @@ impl<'a> File<'a> {
                 .any(|c| stream.coding(tile, c).style.has(BlockStyle::HIGH_THROUGHPUT))
         });
         let colour = Colour::new(wrapper, components, transformed_tiles > 0)?;
-        Ok(Self { stream, start, overrun, colour, transformed, high_throughput, budget })
+        Ok(Self {
+            stream,
+            start,
+            overrun,
+            colour,
+            transformed,
+            high_throughput,
+            budget,
+            keeps_tiles: false,
+        })
     }
 
     /// Reads a file and checks its tiles against the limits, for another decoder to take on.
     pub(crate) fn accept(bytes: &'a [u8]) -> Result<Self, DecodeError> {
-        let mut file = Self::read(bytes)?;
+        let mut file = Self { keeps_tiles: true, ..Self::read(bytes)? };
         let mut packets = Packets::default();
         for tile in 0..file.stream.tiles.len() {
             packets.read_tile(&mut file, tile, Wanted::Nothing)?;
@@ -66,14 +79,10 @@ impl<'a> File<'a> {
         Ok(file)
     }
 
-    /// The codestream without its wrapper.
-    pub(crate) fn codestream(&self) -> &'a [u8] {
-        &self.stream.bytes[self.start..]
-    }
-
-    /// Whether the codestream ends with EOC.
-    pub(crate) fn is_closed(&self) -> bool {
-        self.stream.closed
+    /// The codestream without its wrapper or padding, and with EOC if it lacked that.
+    pub(crate) fn codestream(&self) -> Cow<'a, [u8]> {
+        let bytes = &self.stream.bytes[self.start..];
+        if self.stream.closed { bytes.into() } else { [bytes, &[0xFF, EOC]].concat().into() }
     }
 
     /// Works out which components must be decoded, and at which size.
@@ -110,7 +119,15 @@ impl<'a> File<'a> {
         let is_void =
             |reduction| decoded.iter().any(|&c| size.component(c).reduced(reduction).area() == 0);
         if matches!(resolution, Resolution::AtLeast(_)) {
-            asked = (0..=asked).rfind(|&reduction| !is_void(reduction)).unwrap_or(0);
+            let loses_tile = |reduction| {
+                let mut tiles = (0..stream.tiles.len())
+                    .map(|tile| size.tile(tile).subsampled(size.components[first].spacing));
+                self.keeps_tiles
+                    && tiles.any(|area| area.area() > 0 && area.reduced(reduction).area() == 0)
+            };
+            asked = (0..=asked)
+                .rfind(|&reduction| !is_void(reduction) && !loses_tile(reduction))
+                .unwrap_or(0);
         }
         if is_void(asked) {
             let detail = format!("a component has no samples at reduction {asked}");
@@ -193,7 +210,7 @@ impl View {
     /// The first `count` colour channels from 0 to 255, all on the grid of the first.
     fn channels(&self, count: usize, mut component: impl FnMut(usize) -> Plane) -> Vec<Plane> {
         let sources = &self.colour.sources[..count];
-        let channel = |source: &super::colour::Source| {
+        let channel = |source: &Source| {
             let mut plane = component(source.component);
             match source.column {
                 None => self.scale(source.component, &mut plane),

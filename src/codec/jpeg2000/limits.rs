@@ -13,7 +13,7 @@ pub(super) const DEPTH: u8 = 30;
 /// Magnitude bit-planes in a code-block: with a sign and a half step they fill an `i32`.
 pub(super) const BIT_PLANES: u32 = 30;
 /// Coefficients held for a batch before its code-blocks are decoded and its images handed over.
-pub(super) const BATCH_COEFFICIENTS: usize = 1 << 23;
+pub(super) const BATCH_COEFFICIENTS: usize = 1 << 22;
 
 /// The samples that may be decoded from a file of this many bytes.
 pub(super) fn samples(bytes: usize) -> u64 {

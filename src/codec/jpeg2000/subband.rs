@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::codestream::Codestream;
 use super::geometry::Rect;
-use crate::codec::DecodeError;
+use crate::codec::{DecodeError, Fault};
 use crate::transform::lifting::{Orientation, Wavelet};
 
 /// One subband of one tile-component.
@@ -107,7 +107,7 @@ impl Layout {
             {
                 let (exponent, mantissa) = quantization.step(order).ok_or_else(|| {
                     let detail = format!("component {component} has no step for subband {order}");
-                    DecodeError::new(crate::codec::Fault::Damaged, detail)
+                    DecodeError::new(Fault::Damaged, detail)
                 })?;
                 // E-3 and E-4: each high-pass filter adds one bit to the range.
                 let range = format.depth + orientation.high_pass().map(u8::from).iter().sum::<u8>();

@@ -55,8 +55,7 @@ impl<'a> Decoded<'a> {
     fn new(file: &File, view: &'a View, as_stored: bool) -> Result<Self, DecodeError> {
         let only: Vec<u32> =
             view.decoded.iter().filter(|_| as_stored).map(|&index| index as u32).collect();
-        // A codestream without EOC has been seen to hold all its packets.
-        let image = openjpeg::decode(file.codestream(), view.reduction, &only, file.is_closed())
+        let image = openjpeg::decode(&file.codestream(), view.reduction, &only)
             .map_err(|message| DecodeError::new(Fault::Damaged, format!("OpenJPEG: {message}")))?;
         for (place, &index) in view.decoded.iter().enumerate() {
             let (rows, columns) = view.shape(index);

@@ -168,13 +168,8 @@ impl Drop for Stream<'_> {
 }
 
 /// Decodes the components in `only` as stored or, if it is empty, all of them with their colour
-/// transform undone. With `strict`, data that ends early is an error.
-pub(super) fn decode(
-    codestream: &[u8],
-    reduction: u8,
-    only: &[u32],
-    strict: bool,
-) -> Result<Image, String> {
+/// transform undone.
+pub(super) fn decode(codestream: &[u8], reduction: u8, only: &[u32]) -> Result<Image, String> {
     let (mut cursor, error) = (Cursor::new(codestream), RefCell::default());
     let stream = Stream::reading(&mut cursor)?;
     // SAFETY: the calls come in the order that openjpeg.h lays down, on live objects, and each
@@ -187,7 +182,6 @@ pub(super) fn decode(
         sys::opj_set_default_decoder_parameters(parameters.as_mut_ptr());
         parameters.assume_init_mut().cp_reduce = reduction.into();
         codec.check(sys::opj_setup_decoder(handle, parameters.as_mut_ptr()))?;
-        codec.check(sys::opj_decoder_set_strict_mode(handle, strict.into()))?;
         // OpenJPEG 2.5.3 reads this pointer even after a failure (CVE-2025-54874).
         let mut image = ptr::null_mut();
         let outcome = sys::opj_read_header(stream, handle, &mut image);

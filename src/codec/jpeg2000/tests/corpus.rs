@@ -1,14 +1,18 @@
 //! The public test files: the conformance suite, and files from many encoders.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::*;
 use crate::codec::{Fault, Resolution};
 
+fn folder() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/formats/jpeg2000")
+}
+
 #[test]
 #[ignore = "needs ../shared/formats"]
 fn public_files_give_openjpegs_planes_at_every_reduction() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/formats/jpeg2000");
+    let folder = folder();
     let manifest = std::fs::read_to_string(folder.join("manifest.tsv")).unwrap();
     let mut compared = 0;
     for line in manifest.lines().skip(1) {
@@ -33,7 +37,7 @@ fn public_files_give_openjpegs_planes_at_every_reduction() {
         for reduction in finest as u8.. {
             let outcome = decode(&file, Request::exact(Components::All, reduction), |image| {
                 assert_equals_openjpeg(image, &file, reduction, name);
-                if reduction > 5 {
+                if has_empty_tiles(image, reduction) {
                     return;
                 }
                 let theirs = openjpeg::rgb(&file, Resolution::Reduced(reduction)).unwrap();
@@ -53,4 +57,20 @@ fn public_files_give_openjpegs_planes_at_every_reduction() {
         }
     }
     assert!(compared > 300, "{compared}");
+}
+
+/// `COEFACE_FUZZ_BATCHES` sets the number of batches of 50 mutants, for a longer search.
+#[test]
+#[ignore = "needs ../shared/formats"]
+fn mutants_of_public_files_do_not_panic() {
+    let mut originals = damage::originals();
+    // These have what OpenJPEG does not write: packed headers, POC, ROI, subsampling.
+    for name in ["p0_02", "p0_03", "p0_10", "p0_11", "p0_12", "p1_06", "p1_07"] {
+        originals.push(std::fs::read(folder().join(format!("conformance/{name}.j2k"))).unwrap());
+    }
+    for name in ["issue411-ycc420.jp2", "basn6a08.jp2"] {
+        originals.push(std::fs::read(folder().join("openjpeg-real").join(name)).unwrap());
+    }
+    let batches = std::env::var("COEFACE_FUZZ_BATCHES").map_or(20, |count| count.parse().unwrap());
+    damage::survive_mutations(&originals, 100..100 + batches);
 }

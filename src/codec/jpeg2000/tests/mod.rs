@@ -1,6 +1,9 @@
 //! Tests of the whole decoder, against OpenJPEG.
 
+mod colours;
 mod corpus;
+mod damage;
+mod outputs;
 mod random_files;
 
 use ndarray::Array3;
@@ -52,14 +55,17 @@ fn largest_difference(ours: &Plane, theirs: &Plane) -> f32 {
     ours.iter().zip(theirs).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max)
 }
 
+/// OpenJPEG fails on some reductions at which whole tiles vanish.
+fn has_empty_tiles(image: &Coefficients, reduction: u8) -> bool {
+    let vanishes = |tile: &TileComponent| tile.area.reduced(reduction).area() == 0;
+    reduction > 0 && image.layout.tile_components.iter().any(vanishes)
+}
+
 /// Holds every component against OpenJPEG's: exactly for 5/3, and within 1 level in 256 for 9/7.
 fn assert_equals_openjpeg(image: &Coefficients, file: &[u8], reduction: u8, name: &str) {
-    // OpenJPEG fails on some reductions at which whole tiles vanish.
-    let vanishes = |tile: &TileComponent| tile.area.reduced(reduction).area() == 0;
-    let may_fail = image.layout.tile_components.iter().any(vanishes);
     for (index, format) in image.view.size.components.iter().enumerate() {
         let theirs = match openjpeg::component(file, index, reduction) {
-            Err(_) if may_fail && reduction > 0 => return,
+            Err(_) if has_empty_tiles(image, reduction) => return,
             outcome => outcome.unwrap_or_else(|error| panic!("{name}, {reduction}: {error}")),
         };
         let mut tiles = image.layout.tile_components.iter().filter(|tile| tile.component == index);

@@ -46,6 +46,7 @@ pub(super) fn random_file(seed: u64) -> (Vec<u8>, u8) {
 fn planes_equal_openjpegs_at_every_reduction() {
     for seed in 0..200 {
         let (file, levels) = random_file(seed);
+        openjpeg::luma(&file, crate::codec::Resolution::AtLeast(1)).unwrap();
         for reduction in 0..=levels {
             let name = format!("seed {seed}: {:?}", describe(&file));
             let check =

@@ -27,6 +27,13 @@ pub(crate) struct Block {
     pub chunks: Option<[u32; 2]>,
 }
 
+impl Block {
+    /// The offset of its first byte in its file.
+    pub(super) fn start(&self, chunks: &[Chunk]) -> usize {
+        self.chunks.map_or(0, |[first, _]| chunks[first as usize].bytes.start as usize)
+    }
+}
+
 /// What one packet adds to one codeword segment.
 #[derive(Clone, Debug)]
 pub(super) struct Chunk {

@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::u8x16;
 
 /// A vector with one byte for each lane.
-pub(super) trait ByteLanes<S: Simd>:
+pub(crate) trait ByteLanes<S: Simd>:
     SimdInt<S, Element = u8, Block = u8x16<S>, ByteVector = Self>
 {
     /// Looks up indices below 16.
@@ -41,7 +41,7 @@ impl<S: Simd, B: SimdInt<S, Element = u8, Block = u8x16<S>, ByteVector = B>> Byt
 
 /// A vector of the same size with 16-bit words. Two hold a word for each lane: one for the even
 /// lanes and one for the odd, since that takes no shuffle across the vector.
-pub(super) trait WordLanes<S: Simd, B: ByteLanes<S>>:
+pub(crate) trait WordLanes<S: Simd, B: ByteLanes<S>>:
     SimdInt<S, Element = u16, ByteVector = B>
 {
     /// Joins a low and a high byte in each lane.

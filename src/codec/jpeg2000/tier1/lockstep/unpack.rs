@@ -1,16 +1,16 @@
 //! Turns the lanes of a decoded group back into the rows of its code-blocks.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{i32x16, u8x16, u32x16};
+use fearless_simd::u8x16;
 
-use super::Target;
-use super::grid::{NEGATIVE, POSITIVE, Shape};
-use super::group::plane_of;
+use super::grid::Shape;
 use super::lanes::ByteLanes;
-use super::queue::Block;
+use crate::codec::jpeg2000::tier1::contexts::POSITIVE;
+use crate::codec::jpeg2000::tier1::output::{RUN, widen, write_row};
+use crate::codec::jpeg2000::tier1::{Block, Target};
 
 /// The lanes, and the samples, that are transposed at a time.
-const SIDE: usize = 16;
+const SIDE: usize = RUN;
 
 /// Writes the significant coefficients to their images, in half steps.
 #[inline(always)]
@@ -24,7 +24,7 @@ pub(super) fn unpack<S: Simd, B: ByteLanes<S>>(
 ) {
     let layers = magnitudes.len() / status.len();
     let mut bytes = [[u8x16::splat(simd, 0); SIDE]; 4];
-    for y in 0..shape.height {
+    for y in 0..shape.height() {
         for x in (0..shape.width).step_by(SIDE) {
             let start = shape.place(x, y) * B::LEN;
             let mut any = B::splat(simd, 0);
@@ -53,46 +53,21 @@ pub(super) fn unpack<S: Simd, B: ByteLanes<S>>(
                     if x >= width || y >= height {
                         continue;
                     }
-                    let mut magnitude = widen(simd, bytes[0][lane]) << 24;
+                    let mut magnitude = widen(bytes[0][lane]) << 24;
                     for (layer, bytes) in (1..).zip(&bytes[1..layers]) {
-                        magnitude |= widen(simd, bytes[lane]) << (24 - 8 * layer);
+                        magnitude |= widen(bytes[lane]) << (24 - 8 * layer);
                     }
-                    let value = half_steps(block, magnitude);
-                    let negative = (widen(simd, signs[lane]) & u32::from(NEGATIVE))
-                        .simd_eq(u32::from(NEGATIVE));
-                    let value = negative.select(-value, value);
-                    let row = block.offset as usize + y * block.stride as usize;
-                    let out = &mut targets[block.image as usize].half_steps[row + x..row + width];
-                    match out.first_chunk_mut::<SIDE>() {
-                        Some(out) => value.store_array(out),
-                        None => out.copy_from_slice(&value.as_slice()[..width - x]),
-                    }
+                    write_row(
+                        block,
+                        [x, y],
+                        magnitude,
+                        signs[lane],
+                        targets[block.image as usize].output,
+                    );
                 }
             }
         }
     }
-}
-
-/// From decoded bit-planes, the first in the top bit, to the middle of the interval that they
-/// leave open (E.1.1.2).
-#[inline(always)]
-fn half_steps<S: Simd>(block: &Block, bits: u32x16<S>) -> i32x16<S> {
-    let decoded_planes = u32::from(plane_of(block.passes - 1)) + 1;
-    let magnitude = (bits >> (32 - decoded_planes)).cast_signed();
-    // After a significance pass, only the samples that it found have their bit of its plane.
-    let half_interval = magnitude.min(if block.passes % 3 == 2 { 2 } else { 1 });
-    let value =
-        (magnitude + magnitude + half_interval) << (u32::from(block.planes) - decoded_planes);
-    match u32::from(block.roi_shift) {
-        // H.1: whatever reaches above the background belongs to the region, and is shifted down.
-        shift @ 1..30 => value.simd_ge(2 << shift).select(value >> shift, value),
-        _ => value,
-    }
-}
-
-#[inline(always)]
-fn widen<S: Simd>(simd: S, bytes: u8x16<S>) -> u32x16<S> {
-    u32x16::from_fn(simd, |index| bytes[index].into())
 }
 
 /// Reads 16 rows of 16 bytes that lie `pitch` apart, and returns the columns.

@@ -7,28 +7,11 @@ use std::marker::PhantomData;
 
 use fearless_simd::prelude::*;
 
-use super::feed::{Feed, LaneWords, RESERVE_BITS};
 use super::lanes::{ByteLanes, WordLanes};
+use crate::codec::jpeg2000::tier1::MAX_LANES;
+use crate::codec::jpeg2000::tier1::feed::Feed;
+use crate::codec::jpeg2000::tier1::states::{STATES, UNIFORM};
 
-/// Table C.2: Qe, the next row after an MPS and after an LPS, and whether an LPS swaps the two.
-#[rustfmt::skip]
-const STATES: [(u16, u8, u8, u8); 47] = [
-    (0x5601, 1, 1, 1), (0x3401, 2, 6, 0), (0x1801, 3, 9, 0), (0x0AC1, 4, 12, 0),
-    (0x0521, 5, 29, 0), (0x0221, 38, 33, 0), (0x5601, 7, 6, 1), (0x5401, 8, 14, 0),
-    (0x4801, 9, 14, 0), (0x3801, 10, 14, 0), (0x3001, 11, 17, 0), (0x2401, 12, 18, 0),
-    (0x1C01, 13, 20, 0), (0x1601, 29, 21, 0), (0x5601, 15, 14, 1), (0x5401, 16, 14, 0),
-    (0x5101, 17, 15, 0), (0x4801, 18, 16, 0), (0x3801, 19, 17, 0), (0x3401, 20, 18, 0),
-    (0x3001, 21, 19, 0), (0x2801, 22, 19, 0), (0x2401, 23, 20, 0), (0x2201, 24, 21, 0),
-    (0x1C01, 25, 22, 0), (0x1801, 26, 23, 0), (0x1601, 27, 24, 0), (0x1401, 28, 25, 0),
-    (0x1201, 29, 26, 0), (0x1101, 30, 27, 0), (0x0AC1, 31, 28, 0), (0x09C1, 32, 29, 0),
-    (0x08A1, 33, 30, 0), (0x0521, 34, 31, 0), (0x0441, 35, 32, 0), (0x02A1, 36, 33, 0),
-    (0x0221, 37, 34, 0), (0x0141, 38, 35, 0), (0x0111, 39, 36, 0), (0x0085, 40, 37, 0),
-    (0x0049, 41, 38, 0), (0x0025, 42, 39, 0), (0x0015, 43, 40, 0), (0x0009, 44, 41, 0),
-    (0x0005, 45, 42, 0), (0x0001, 45, 43, 0), (0x5601, 46, 46, 0),
-];
-
-/// The state of the uniform context, which never adapts.
-pub(super) const UNIFORM: u8 = 46;
 /// A state with Qe = 0: its MPS, a zero, is certain and takes no bits.
 pub(super) const IDLE: u8 = 47;
 
@@ -54,6 +37,8 @@ const COLUMNS: Columns = {
     columns
 };
 
+/// The bits that a lane holds ready behind its code register.
+const RESERVE_BITS: u8 = 32;
 /// The count of used bits starts here, so that its top bit is set once the reserve has run out.
 const UNUSED: u8 = 127 - RESERVE_BITS;
 /// Counted in place of a shift of 8 or more, which is rare and left to [`Registers::recover`].
@@ -75,14 +60,9 @@ impl<S: Simd, B: ByteLanes<S>, W: WordLanes<S, B>> Registers<S, B, W> {
     /// C.3.5, on the segments that the feed has just been given.
     #[inline(always)]
     pub fn new(simd: S, feed: &mut Feed) -> Self {
-        feed.refill(B::splat(simd, 0).as_slice());
         Self {
             interval: [W::splat(simd, 0x8000); 2],
-            code: [
-                load(simd, &feed.words[0]),
-                load(simd, &feed.words[1]),
-                load(simd, &feed.words[2]),
-            ],
+            code: fetch(B::splat(simd, 0), feed),
             used: B::splat(simd, UNUSED),
             simd: PhantomData,
         }
@@ -95,11 +75,25 @@ impl<S: Simd, B: ByteLanes<S>, W: WordLanes<S, B>> Registers<S, B, W> {
         let row = state & 63;
         let qe = W::join(row.look_up_48(&COLUMNS.qe_low), row.look_up_48(&COLUMNS.qe_high));
         let lps = W::merge([self.divide(0, qe[0]), self.divide(1, qe[1])]);
-        let shift = self.renormalise();
-        let after_mps = row.look_up_48(&COLUMNS.after_mps).only(shift.cast_signed().simd_gt(0));
+        let stays = self.renormalise();
+        let after_mps = row.look_up_48(&COLUMNS.after_mps).only(!stays);
         let next = state ^ lps.select(row.look_up_48(&COLUMNS.after_lps), after_mps);
         self.recover_if_needed(feed);
         (lps ^ state.top_bit(), next)
+    }
+
+    /// Decodes one decision of the uniform context in the lanes of `mask`.
+    #[inline(always)]
+    pub fn decode_uniform(&mut self, mask: B::Mask, feed: &mut Feed) -> B::Mask {
+        let [low, high] = STATES[usize::from(UNIFORM)].0.to_le_bytes();
+        let qe = W::join(
+            B::splat(mask.token(), low).only(mask),
+            B::splat(mask.token(), high).only(mask),
+        );
+        let lps = W::merge([self.divide(0, qe[0]), self.divide(1, qe[1])]);
+        self.renormalise();
+        self.recover_if_needed(feed);
+        lps
     }
 
     /// Reads one raw bit in the lanes of `mask` (D.6).
@@ -126,17 +120,17 @@ impl<S: Simd, B: ByteLanes<S>, W: WordLanes<S, B>> Registers<S, B, W> {
         in_upper ^ upper_size.max(qe).simd_eq(upper_size)
     }
 
-    /// C.3.3, all bits at once. Returns the leading zeros of each interval, at most 8; lanes with
-    /// 8 are only marked.
+    /// C.3.3, all bits at once; lanes that need 8 or more are only marked. Returns the lanes that
+    /// needed none.
     #[inline(always)]
-    fn renormalise(&mut self) -> B {
+    fn renormalise(&mut self) -> B::Mask {
         let top = W::high_bytes(self.interval);
         let by_high_bits = (top >> 4).look_up(&[8, 3, 2, 2, 1, 1, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0]);
         let by_low_bits = (top & 15).look_up(&[8, 7, 6, 6, 5, 5, 5, 5, 4, 4, 4, 4, 4, 4, 4, 4]);
         let shift = by_high_bits.min(by_low_bits);
         self.shift(W::widen(shift.look_up(&[1, 2, 4, 8, 16, 32, 64, 128, 1, 0, 0, 0, 0, 0, 0, 0])));
         self.used += shift.look_up(&[0, 1, 2, 3, 4, 5, 6, 7, LONG_SHIFT, 0, 0, 0, 0, 0, 0, 0]);
-        shift
+        top.top_bit()
     }
 
     /// Shifts by multiplying, since AVX2 cannot shift each word by its own amount.
@@ -180,19 +174,19 @@ impl<S: Simd, B: ByteLanes<S>, W: WordLanes<S, B>> Registers<S, B, W> {
                     // Raw lanes never come here, and the others are already normal.
                     self.renormalise();
                 }
-                feed.refill((self.used - UNUSED).as_slice());
+                let [under, second, third] = fetch::<S, B, W>(self.used - UNUSED, feed);
                 // A lane that overdrew its reserve has zeros for the last bits of its code.
                 let overdrawn = self.used.saturating_sub(UNUSED + RESERVE_BITS);
                 let low = overdrawn
                     .look_up(&[0, 1, 3, 7, 15, 31, 63, 127, !0, !0, !0, !0, !0, !0, !0, !0]);
                 let high =
                     overdrawn.look_up(&[0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 3, 7, 15, 31, 63, 127]);
-                let (missing, under) = (W::join(low, high), load::<S, W>(simd, &feed.words[0]));
+                let missing = W::join(low, high);
                 let code = [
                     self.code[0][0] | under[0] & missing[0],
                     self.code[0][1] | under[1] & missing[1],
                 ];
-                self.code = [code, load(simd, &feed.words[1]), load(simd, &feed.words[2])];
+                self.code = [code, second, third];
                 self.used = B::splat(simd, UNUSED);
                 self
             },
@@ -200,7 +194,28 @@ impl<S: Simd, B: ByteLanes<S>, W: WordLanes<S, B>> Registers<S, B, W> {
     }
 }
 
+/// Moves each lane on by `used` bits, and returns its next three words.
 #[inline(always)]
-fn load<S: Simd, W: SimdBase<S, Element = u16>>(simd: S, words: &LaneWords) -> [W; 2] {
-    [W::from_slice(simd, &words[0][..W::LEN]), W::from_slice(simd, &words[1][..W::LEN])]
+fn fetch<S: Simd, B: ByteLanes<S>, W: WordLanes<S, B>>(used: B, feed: &mut Feed) -> [[W; 2]; 3] {
+    let mut windows = [[0; 4]; MAX_LANES];
+    feed.advance(used.as_slice(), |lane, window| {
+        windows[lane % MAX_LANES] = [0, 16, 32, 48].map(|shift| (window >> shift) as u16);
+    });
+    let mut words = [W::splat(used.token(), 0); 8];
+    for (vector, source) in words.iter_mut().zip(windows.as_flattened().chunks_exact(W::LEN)) {
+        *vector = W::from_slice(used.token(), source);
+    }
+    // Three rounds sort the words by their place in the windows of an even and an odd lane.
+    let words = unshuffle(unshuffle(unshuffle(words)));
+    [[words[3], words[7]], [words[2], words[6]], [words[1], words[5]]]
+}
+
+#[inline(always)]
+fn unshuffle<S: Simd, W: SimdBase<S>>(vectors: [W; 8]) -> [W; 8] {
+    let mut sorted = vectors;
+    for index in 0..4 {
+        (sorted[index], sorted[index + 4]) =
+            vectors[2 * index].deinterleave(vectors[2 * index + 1]);
+    }
+    sorted
 }
