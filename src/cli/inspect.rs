@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use coeface::Outcome;
 use coeface::examine::{self, Inspection};
+use coeface::gallery::Store;
 use coeface::source::Source;
 
 use super::output::{Cell, Format, Progress, Rows, counted};
@@ -24,18 +25,24 @@ const FIELDS: [&str; 12] = [
     "error",
 ];
 
-/// Show each face's container and codec parameters, and why it fails or is odd
+const GALLERY_FIELDS: [&str; 9] =
+    ["gallery", "faces", "method", "metric", "dims", "trained_on", "fixed", "revision", "model"];
+
+/// Show each face's container, codec parameters and faults; or check and sum up stored galleries
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   coeface inspect corpora/orl/s1/1.jp2
   coeface inspect archive.zip --format csv > survey.csv")]
 pub struct Arguments {
-    /// Files, or any other sources
+    /// Files or any other sources; or else stored galleries
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 }
 
 pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
+    if arguments.files.iter().any(Store::is_gallery) {
+        return galleries(&arguments.files, format);
+    }
     let mut progress = Progress::default();
     let mut rows = Rows::stdout(format, &FIELDS);
     examine::inspect(Source::open_all(arguments.files)?, |outcome| {
@@ -67,4 +74,41 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     rows.finish()?;
     let faces = counted(progress.faces(), "face");
     Ok(progress.finish(format_args!("Inspected {faces}")))
+}
+
+fn galleries(paths: &[PathBuf], format: Format) -> anyhow::Result<ExitCode> {
+    let (mut progress, mut whole) = (Progress::default(), 0);
+    let mut rows = Rows::stdout(format, &GALLERY_FIELDS);
+    for path in paths {
+        let summary = match Store::open(path).and_then(|store| store.verify().and(store.summary()))
+        {
+            Ok(summary) => summary,
+            Err(error) => {
+                progress.skip(error);
+                continue;
+            }
+        };
+        let (path, method) = (path.to_string_lossy(), summary.settings.method.to_string());
+        let metric = format!("{:?}", summary.settings.metric).to_lowercase();
+        let gallery = [
+            Cell::Text(&path),
+            Cell::Integer(summary.faces),
+            Cell::Text(&method),
+            Cell::Text(&metric),
+        ];
+        let model = summary.model.as_ref().map_or([Cell::Empty; 5], |model| {
+            [
+                Cell::Integer(model.dims),
+                Cell::Integer(model.trained_on),
+                Cell::Text(if model.fixed { "yes" } else { "no" }),
+                Cell::Integer(model.revision as usize),
+                Cell::Text(&model.hash),
+            ]
+        });
+        rows.push(&[&gallery[..], &model].concat())?;
+        whole += 1;
+    }
+    anyhow::ensure!(whole > 0, "no gallery could be inspected");
+    rows.finish()?;
+    Ok(progress.finish(format_args!("Checked {}", counted(whole, "gallery file"))))
 }

@@ -1,14 +1,30 @@
 //! A gallery: known faces as templates, and the search for a probe among them.
+//!
+//! A [`Gallery`] is made from a source, or from a [`Store`]: a file that a [`Writer`] keeps.
 
+mod cache;
+mod indexed;
+mod limits;
+mod roster;
+mod store;
+mod training;
+mod writer;
+
+use std::collections::HashSet;
 use std::path::Path;
+use std::sync::{Arc, Mutex};
 
-use ndarray::Array2;
+use ndarray::ArrayView2;
 
+use self::indexed::{Indexed, View};
+pub use self::roster::{Member, Roster};
+pub use self::store::{FORMAT, MODEL_REVISION, ModelSummary, SharedModel, Store, Summary};
+pub use self::writer::{Event, Tally, Writer};
 use crate::Error;
 use crate::job::{Input, Intake, Outcome, Stage, stream};
 use crate::model::{Model, Refusal, Settings, Workspace};
-use crate::search::{Index, Neighbour, Strategy};
-use crate::source::{Identity, Record, Source};
+use crate::search::Strategy;
+use crate::source::{Record, Source};
 
 /// A gallery face that is near a probe.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,9 +40,14 @@ pub struct Candidate {
 /// Known faces, ready to be searched.
 pub struct Gallery {
     model: Model,
-    /// In order of id, so that the index, which breaks ties by row, breaks them by id.
-    members: Vec<Identity>,
-    index: Index,
+    faces: usize,
+    templates: Templates,
+}
+
+/// Where a gallery's templates are.
+enum Templates {
+    Held(Arc<Roster>),
+    Indexed(Box<Indexed>),
 }
 
 impl Gallery {
@@ -47,6 +68,40 @@ impl Gallery {
         let model = Model::train(training, settings, hold_skips)
             .inspect_err(|_| skipped.iter().for_each(&mut observe))?;
         Self::enrol(model, enrolment, strategy, observe)
+    }
+
+    /// Readies a stored gallery for search. `choose` is given its settings and returns those that
+    /// are wanted; a conflict is named.
+    ///
+    /// If the gallery has no model yet, or one of an earlier revision, one is trained in memory.
+    pub fn from_store(
+        store: Store,
+        choose: impl FnOnce(Settings) -> Settings,
+        strategy: Strategy,
+    ) -> Result<Self, Error> {
+        let (model, faces, templates) = store.read(|| {
+            let store::Header { settings, faces, .. } = store.header()?;
+            if faces == 0 {
+                return Err(store::Fault::Refused("the gallery holds no faces".into()));
+            }
+            let wanted = choose(settings.clone());
+            let Some(SharedModel { model, pedigree, .. }) = store.model()? else {
+                let model = training::train(&store, &settings, &HashSet::new())?.model;
+                let model = model.adopt(&wanted)?;
+                let roster = Roster::project(&store, &model, strategy)?;
+                return Ok((model, faces, Ok(roster)));
+            };
+            let model = model.adopt(&wanted)?;
+            let roster = View::read(&store, &model, strategy)?.into_roster();
+            Ok((model, faces, roster.map_err(|view| (view, pedigree.hash))))
+        })?;
+        let templates = match templates {
+            Ok(roster) => Templates::Held(roster.into()),
+            Err((view, hash)) => {
+                Templates::Indexed(Indexed::new(store, view, hash, strategy).into())
+            }
+        };
+        Ok(Self { model, faces, templates })
     }
 
     /// Enrols `inputs` under a model that is already trained.
@@ -82,7 +137,9 @@ impl Gallery {
         stream(inputs, embed, |outcome| {
             let (notice, face) = outcome.split();
             match face {
-                Some((identity, Ok(template))) => faces.push((identity, template)),
+                Some((identity, Ok(template))) => {
+                    faces.push((Member { id: identity.id, label: identity.label }, template));
+                }
                 Some((identity, Err(cause))) => {
                     return Err(Error::Incomparable { id: identity.id, cause });
                 }
@@ -97,11 +154,10 @@ impl Gallery {
 
         faces.sort_by(|a, b| a.0.id.cmp(&b.0.id));
         let (members, templates): (Vec<_>, Vec<_>) = faces.into_iter().unzip();
-        let templates = templates.into_iter().flatten().collect();
-        let templates = Array2::from_shape_vec((members.len(), model.dims()), templates)
-            .expect("templates have one length");
-        let index = Index::new(templates, model.settings().metric, strategy);
-        Ok(Self { model, members, index })
+        let (faces, templates) = (members.len(), templates.into_iter().flatten().collect());
+        let roster = Roster::new(members, templates, &model, strategy);
+        let templates = Templates::Held(roster.expect("templates have one length").into());
+        Ok(Self { model, faces, templates })
     }
 
     /// The model that made the templates.
@@ -111,7 +167,27 @@ impl Gallery {
 
     /// The number of faces.
     pub fn faces(&self) -> usize {
-        self.members.len()
+        self.faces
+    }
+
+    /// Every face's name and template. For a large stored gallery, each call reads them all.
+    pub fn roster(&self) -> Result<Arc<Roster>, Error> {
+        match &self.templates {
+            Templates::Held(roster) => Ok(roster.clone()),
+            Templates::Indexed(indexed) => indexed.roster(&self.model).map(Arc::new),
+        }
+    }
+
+    /// The `top` nearest faces for each row of `templates`, nearest first, with ties by id.
+    pub fn nearest(
+        &self,
+        templates: ArrayView2<f32>,
+        top: usize,
+    ) -> Result<Vec<Vec<Candidate>>, Error> {
+        match &self.templates {
+            Templates::Held(roster) => Ok(roster.nearest(templates, top)),
+            Templates::Indexed(indexed) => indexed.nearest(&self.model, templates, top),
+        }
     }
 
     /// Finds the `top` nearest faces for each probe, nearest first, and hands them to `deliver` in
@@ -121,13 +197,22 @@ impl Gallery {
         &self,
         probes: impl Iterator<Item: Input> + Send,
         top: usize,
-        deliver: impl FnMut(Outcome<Vec<Candidate>>) -> Result<(), E>,
+        mut deliver: impl FnMut(Outcome<Vec<Candidate>>) -> Result<(), E>,
     ) -> Result<(), E> {
         let intake = self.model.settings().intake();
+        // A gallery that cannot be read is no fault of the probes: it ends the job.
+        let failure = Mutex::new(None);
+        let failure = || failure.lock().expect("nothing panics with the lock");
         let search = |workspace: &mut Workspace, records: &[Record]| {
-            self.identify_batch(&intake, records, top, workspace)
+            self.search_batch(&intake, records, top, workspace).unwrap_or_else(|error| {
+                *failure() = Some(error);
+                vec![Err(String::new()); records.len()]
+            })
         };
-        stream(probes, search, deliver)
+        stream(probes, search, |outcome| {
+            let failed = failure().take();
+            failed.map_or_else(|| deliver(outcome), |error| Err(error.into()))
+        })
     }
 
     /// The candidates of each record, or why it has none.
@@ -138,17 +223,22 @@ impl Gallery {
         top: usize,
         workspace: &mut Workspace,
     ) -> Vec<Result<Vec<Candidate>, String>> {
+        self.search_batch(intake, records, top, workspace)
+            .unwrap_or_else(|error| vec![Err(error.to_string()); records.len()])
+    }
+
+    fn search_batch(
+        &self,
+        intake: &Intake,
+        records: &[Record],
+        top: usize,
+        workspace: &mut Workspace,
+    ) -> Result<Vec<Result<Vec<Candidate>, String>>, Error> {
         let templates = self.model.templates_by(intake, records, workspace);
-        let candidate = |Neighbour { row, distance }| {
-            let Identity { id, label, .. } = &self.members[row];
-            Candidate { id: id.clone(), label: label.clone(), distance }
-        };
-        let nearest = self.index.nearest(templates.rows(), top);
-        let candidates =
-            nearest.into_iter().map(|found| found.into_iter().map(candidate).collect());
+        let candidates = self.nearest(templates.rows(), top)?;
         let results = templates.by_record(candidates).map(|row| row.map_err(Refusal::into_cause));
         let results = results.collect();
         workspace.reader.stopwatch.lap(Stage::Search);
-        results
+        Ok(results)
     }
 }

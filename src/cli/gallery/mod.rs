@@ -1,6 +1,11 @@
 //! The commands that keep a stored gallery, and the opening of any gallery.
 
+mod enroll;
+mod merge;
 mod open;
+mod remove;
+mod report;
+mod retrain;
 
 use std::process::ExitCode;
 
@@ -8,8 +13,19 @@ pub use self::open::open;
 use super::output::Format;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    #[command(alias = "enrol")]
+    Enroll(enroll::Arguments),
+    Remove(remove::Arguments),
+    Retrain(retrain::Arguments),
+    Merge(merge::Arguments),
+}
 
 pub fn run(command: Command, _: Format) -> anyhow::Result<ExitCode> {
-    match command {}
+    match command {
+        Command::Enroll(arguments) => enroll::run(arguments),
+        Command::Remove(arguments) => remove::run(arguments),
+        Command::Retrain(arguments) => retrain::run(arguments),
+        Command::Merge(arguments) => merge::run(arguments),
+    }
 }

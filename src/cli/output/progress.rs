@@ -75,6 +75,11 @@ impl Progress {
         }
     }
 
+    /// Moves the bar on, for work that has no outcomes.
+    pub fn advance(&self, steps: usize) {
+        self.bar.inc(steps as u64);
+    }
+
     /// Names and counts something that could not be used.
     pub fn skip(&mut self, what_and_why: impl Display) {
         self.skipped += 1;

@@ -1,0 +1,53 @@
+//! `coeface remove`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use coeface::gallery::Writer;
+
+use super::report::{follow, waiting};
+use crate::cli::output::{Progress, counted};
+
+/// Erase faces from a stored gallery, its index and its model
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  coeface enroll known.db corpora/demo/gallery
+  coeface remove known.db corpora/demo/gallery/s1/2.jp2")]
+pub struct Arguments {
+    /// The stored gallery
+    file: PathBuf,
+    /// The faces to erase, by any spelling of their paths; the files need not exist any more
+    #[arg(required = true, value_name = "ID")]
+    ids: Vec<PathBuf>,
+}
+
+/// A path as an id spells it, with bytes that are not UTF-8 as `\xE9`.
+fn spelling(path: PathBuf) -> String {
+    let chunks = path.as_os_str().as_encoded_bytes().utf8_chunks();
+    let escape =
+        |bytes: &[u8]| bytes.iter().map(|byte| format!(r"\x{byte:02X}")).collect::<String>();
+    chunks.map(|chunk| chunk.valid().to_owned() + &escape(chunk.invalid())).collect()
+}
+
+pub fn run(Arguments { file, ids }: Arguments) -> anyhow::Result<ExitCode> {
+    let mut progress = Progress::default();
+    let writer = Writer::open(&file, waiting(&file))?;
+    let was_fixed = writer.store().summary()?.model.is_some_and(|model| model.fixed);
+    let ids: Vec<_> = ids.into_iter().map(spelling).collect();
+    let tally = writer.remove(&ids, follow(&mut progress))?;
+    anyhow::ensure!(tally.removed > 0, "no face was removed");
+    if let Some(sample) = tally.trained_on {
+        let sample = counted(sample, "face");
+        progress.note(format_args!(
+            "A removed face was in the training sample: retrained on {sample}."
+        ));
+        if was_fixed {
+            progress.note(
+                "warning: galleries that shared the old model still hold it; give them the new \
+                 one with `coeface retrain --model`",
+            );
+        }
+    }
+    let (removed, left) = (counted(tally.removed, "face"), tally.faces);
+    Ok(progress.finish(format_args!("Removed {removed}, leaving {left} in {},", file.display())))
+}

@@ -1,0 +1,44 @@
+//! What the commands that write to a gallery tell the user.
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use coeface::gallery::{Event, Tally};
+
+use crate::cli::output::{Progress, counted, note};
+
+/// Says that `gallery` has another writer.
+pub fn waiting(gallery: &Path) -> impl FnOnce() {
+    move || note(format_args!("waiting: another process is writing to {}", gallery.display()))
+}
+
+/// Shows a writer's events.
+pub fn follow(progress: &mut Progress) -> impl FnMut(Event) {
+    move |event| {
+        match event {
+        Event::Read(outcome) => progress.see(outcome),
+        Event::Replaced(id) => progress.note(format_args!("replaced: {id}")),
+        Event::Dropped(id) => progress.note(format_args!("removed: {id}: no longer in its file")),
+        Event::Unknown(id) => progress.skip(format_args!("{id}: the gallery has no such id")),
+        Event::Training(faces) => progress.begin("training", Some(faces)),
+        Event::Projected(faces) => progress.advance(faces),
+        Event::Untrainable(cause) => progress.note(format_args!(
+            "warning: the model was erased too, and the gallery has none until it is trained: {cause}"
+        )),
+        _ => {}
+    }
+    }
+}
+
+/// Ends a command that added faces.
+pub fn finish_adding(progress: Progress, verb: &str, gallery: &Path, tally: &Tally) -> ExitCode {
+    let Tally { added, replaced, unchanged, faces, trained_on, .. } = *tally;
+    if let Some(sample) = trained_on {
+        progress.note(format_args!("Trained the model on {}.", counted(sample, "face")));
+    }
+    progress.finish(format_args!(
+        "{verb} {} ({replaced} replaced, {unchanged} unchanged), making {faces} in {},",
+        counted(added, "new face"),
+        gallery.display()
+    ))
+}

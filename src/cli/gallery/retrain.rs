@@ -1,0 +1,53 @@
+//! `coeface retrain`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use coeface::Settings;
+use coeface::gallery::Writer;
+
+use super::open::model_of;
+use super::report::{follow, waiting};
+use crate::cli::options::ModelOptions;
+use crate::cli::output::{Progress, counted};
+
+/// Train a stored gallery's model again, from the faces that it holds
+///
+/// `enroll` and `remove` retrain when it is needed. Use this to change the model's options.
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  coeface enroll known.db corpora/demo/gallery
+  coeface retrain known.db --labels folder")]
+pub struct Arguments {
+    /// The stored gallery
+    file: PathBuf,
+    /// Take this gallery's model and keep it fixed, in place of training one
+    #[arg(long, value_name = "GALLERY")]
+    model: Option<PathBuf>,
+    #[command(flatten)]
+    options: ModelOptions,
+}
+
+pub fn run(Arguments { file, model, options }: Arguments) -> anyhow::Result<ExitCode> {
+    let mut progress = Progress::default();
+    let model = model.map(|path| model_of(&path, &options, &mut progress)).transpose()?;
+    let writer = Writer::open(&file, waiting(&file))?;
+    let tally = if let Some(model) = model {
+        writer.take_model(&model, &options.over(model.settings().clone()), follow(&mut progress))
+    } else {
+        let own = writer.store().summary()?.settings;
+        // One method's length and options mean nothing to another.
+        let base = match options.method {
+            Some(method) if method != own.method => {
+                Settings { labels: own.labels, domain: own.domain, ..Settings::default() }
+            }
+            _ => own,
+        };
+        writer.retrain(&options.over(base), follow(&mut progress))
+    }?;
+    let model = match tally.trained_on {
+        Some(sample) => format!("Retrained on {}", counted(sample, "face")),
+        None => "Took the model".into(),
+    };
+    Ok(progress.finish(format_args!("{model} and made {}", counted(tally.faces, "template"))))
+}

@@ -1,0 +1,228 @@
+//! The rows of one face: its name, its picture and its template.
+
+use rusqlite::{OptionalExtension, Row, params};
+use serde::{Deserialize, Serialize};
+
+use super::format::{decode, encode, seal, unseal};
+use super::{Fault, Result, Store};
+use crate::face::Thumbnail;
+use crate::model::{Digest, digest};
+use crate::plane::Eyes;
+use crate::source::{Identity, LabelOrigin, Record};
+
+/// The number of a face's rows. It is never given out twice, and a replaced face gets a new one.
+pub type Key = i64;
+
+/// What is known of a face, short of its picture.
+#[derive(Clone, PartialEq)]
+pub struct Facts {
+    pub identity: Identity,
+    /// The digest of the image's bytes.
+    pub content: Digest,
+    pub image_bytes: usize,
+    pub eyes: Option<Eyes>,
+}
+
+/// The facts that have no column of their own.
+#[derive(Serialize, Deserialize)]
+struct Details {
+    origin: LabelOrigin,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    set: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    group: Option<String>,
+    content: Digest,
+    bytes: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    eyes: Option<Eyes>,
+}
+
+impl Facts {
+    pub fn of(record: &Record) -> Self {
+        let (identity, image) = (record.identity.clone(), record.image());
+        Self { identity, content: digest(image), image_bytes: image.len(), eyes: record.eyes }
+    }
+
+    /// Whether these facts tell nothing new beside `stored`. A file that is reached by another
+    /// way, such as by its own path, must not lose what its folder or its manifest said of it.
+    pub fn repeat(&self, stored: &Self) -> bool {
+        let weight = |facts: &Self| match facts.identity.label_origin {
+            LabelOrigin::Stem => 0,
+            LabelOrigin::Folder => 1,
+            LabelOrigin::Manifest => 2,
+        };
+        self == stored || (self.content == stored.content && weight(self) < weight(stored))
+    }
+
+    fn read(row: &Row) -> Result<(Key, Self)> {
+        let (id, label, details) = name(row)?;
+        let Details { origin, set, group, content, bytes, eyes } = decode(details)?;
+        let identity =
+            Identity { id: id.into(), label: label.into(), label_origin: origin, set, group };
+        Ok((row.get(0)?, Self { identity, content, image_bytes: bytes, eyes }))
+    }
+
+    fn details(&self) -> Vec<u8> {
+        let Self { identity, content, image_bytes: bytes, eyes } = self.clone();
+        let Identity { id, label, label_origin: origin, set, group } = identity;
+        seal(&[&id, &label], encode(&Details { origin, set, group, content, bytes, eyes }))
+    }
+}
+
+/// Enough of a photograph to make its template again.
+pub struct Picture {
+    pub thumbnail: Thumbnail,
+    /// The image itself, if the method looks at more than the thumbnail.
+    pub image: Option<Vec<u8>>,
+}
+
+impl Picture {
+    pub fn bytes(&self) -> usize {
+        self.thumbnail.bytes().len() + self.image.as_ref().map_or(0, Vec::len)
+    }
+}
+
+/// A face as a gallery keeps it.
+pub struct Kept {
+    pub facts: Facts,
+    pub picture: Picture,
+}
+
+impl Kept {
+    /// The record that was enrolled, as far as a method can tell.
+    pub fn record(&self) -> Record {
+        let mut record = Record::new("", "", self.picture.image.clone().unwrap_or_default());
+        (record.identity, record.eyes) = (self.facts.identity.clone(), self.facts.eyes);
+        record
+    }
+}
+
+/// The start of a query whose rows [`name`] reads.
+const FACES: &str = "SELECT key, id, label, details";
+
+/// The id, label and details of a row, checked.
+fn name<'a>(row: &'a Row) -> Result<(&'a str, &'a str, &'a [u8])> {
+    let (id, label) = (row.get_ref(1)?.as_str()?, row.get_ref(2)?.as_str()?);
+    Ok((id, label, unseal(&[id, label], row.get_ref(3)?.as_blob()?)?))
+}
+
+fn payload<'a>(row: &'a Row, column: usize) -> Result<&'a [u8]> {
+    unseal(&[], row.get_ref(column)?.as_blob()?)
+}
+
+fn template(row: &Row, column: usize) -> Result<Vec<f32>> {
+    let (values, _) = payload(row, column)?.as_chunks();
+    Ok(values.iter().map(|&value| f32::from_le_bytes(value)).collect())
+}
+
+impl Store {
+    /// Hands each row of a query to `take`.
+    fn each_row(
+        &self,
+        query: &str,
+        parameters: impl rusqlite::Params,
+        mut take: impl FnMut(&Row) -> Result<()>,
+    ) -> Result<()> {
+        let mut statement = self.connection.prepare_cached(query)?;
+        let mut rows = statement.query(parameters)?;
+        while let Some(row) = rows.next()? {
+            take(row)?;
+        }
+        Ok(())
+    }
+
+    /// What `read` makes of the row that a query finds, if it finds one.
+    pub(super) fn row<T>(
+        &self,
+        query: &str,
+        parameters: impl rusqlite::Params,
+        read: impl FnOnce(&Row) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let mut statement = self.connection.prepare_cached(query)?;
+        statement.query_row(parameters, |row| Ok(read(row))).optional()?.transpose()
+    }
+
+    pub(in crate::gallery) fn find(&self, id: &str) -> Result<Option<(Key, Facts)>> {
+        self.row(&format!("{FACES} FROM faces WHERE id = ?"), [id], Facts::read)
+    }
+
+    /// The id and label of a face, unless it has been removed.
+    pub(in crate::gallery) fn name_of(&self, key: Key) -> Result<Option<(String, String)>> {
+        let own = |row: &Row| name(row).map(|(id, label, _)| (id.into(), label.into()));
+        self.row(&format!("{FACES} FROM faces WHERE key = ?"), [key], own)
+    }
+
+    pub(in crate::gallery) fn each_facts(&self, mut take: impl FnMut(Key, Facts)) -> Result<()> {
+        self.each_row(&format!("{FACES} FROM faces"), [], |row| {
+            Facts::read(row).map(|(key, facts)| take(key, facts))
+        })
+    }
+
+    /// The number of faces whose keys are above `after`.
+    pub(in crate::gallery) fn faces_after(&self, after: Key) -> Result<usize> {
+        let query = "SELECT count(*) FROM faces WHERE key > ?";
+        Ok(self.connection.query_row(query, [after], |row| row.get::<_, u32>(0))? as usize)
+    }
+
+    /// The first face whose key is above `after`.
+    pub(in crate::gallery) fn next_face(&self, after: Key) -> Result<Option<(Key, Facts)>> {
+        self.row(&format!("{FACES} FROM faces WHERE key > ? ORDER BY key"), [after], Facts::read)
+    }
+
+    pub(in crate::gallery) fn picture(&self, key: Key) -> Result<Picture> {
+        let read = |row: &Row| {
+            let image = row.get_ref(1)?.as_blob_or_null()?.map(|image| unseal(&[], image));
+            let image = image.transpose()?.map(<[u8]>::to_vec);
+            Ok(Picture { thumbnail: decode(payload(row, 0)?)?, image })
+        };
+        let picture = self.row("SELECT thumbnail, image FROM pictures WHERE key = ?", [key], read);
+        picture?.ok_or(Fault::Damaged("a face has no picture".into()))
+    }
+
+    pub(in crate::gallery) fn template(&self, key: Key) -> Result<Vec<f32>> {
+        let query = "SELECT template FROM templates WHERE key = ?";
+        let found = self.row(query, [key], |row| template(row, 0))?;
+        found.ok_or(Fault::Damaged("a face has no template".into()))
+    }
+
+    /// Hands over the key, id and label of each face whose key is above `after`, in order of id.
+    pub(in crate::gallery) fn each_name(
+        &self,
+        after: Key,
+        mut take: impl FnMut(Key, &str, &str) -> Result<()>,
+    ) -> Result<()> {
+        // A plus keeps SQLite from using that column's index: a few late faces are found by key
+        // and sorted, while all of them are read along the ids.
+        let order = if after > 0 { "key > ? ORDER BY +id" } else { "+key > ? ORDER BY id" };
+        self.each_row(&format!("{FACES} FROM faces WHERE {order}"), [after], |row| {
+            let (id, label, _) = name(row)?;
+            take(row.get(0)?, id, label)
+        })
+    }
+
+    pub(in crate::gallery) fn insert(&self, Kept { facts, picture }: &Kept) -> Result<Key> {
+        let Identity { id, label, .. } = &facts.identity;
+        let query = "INSERT INTO faces (id, label, details) VALUES (?, ?, ?)";
+        let key =
+            self.connection.prepare_cached(query)?.insert(params![id, label, facts.details()])?;
+        let thumbnail = seal(&[], encode(&picture.thumbnail));
+        let image = picture.image.clone().map(|image| seal(&[], image));
+        self.execute("INSERT INTO pictures VALUES (?, ?, ?)", params![key, thumbnail, image])?;
+        Ok(key)
+    }
+
+    pub(in crate::gallery) fn insert_template(
+        &self,
+        table: &str,
+        key: Key,
+        template: &[f32],
+    ) -> Result<()> {
+        let bytes = template.iter().flat_map(|value| value.to_le_bytes()).collect();
+        self.execute(&format!("INSERT INTO {table} VALUES (?, ?)"), params![key, seal(&[], bytes)])
+    }
+
+    pub(in crate::gallery) fn delete(&self, key: Key) -> Result<()> {
+        let delete = |table| self.execute(&format!("DELETE FROM {table} WHERE key = ?"), [key]);
+        ["faces", "pictures", "templates"].into_iter().try_for_each(delete)
+    }
+}

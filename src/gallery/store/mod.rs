@@ -1,0 +1,216 @@
+//! A gallery's file: an SQLite database.
+//!
+//! It uses a rollback journal and short transactions. Unlike a write-ahead log, that leaves no old
+//! page about once a commit is done, and works in read-only folders and on network file systems.
+
+mod faces;
+mod fault;
+mod format;
+mod header;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rusqlite::{Connection, OpenFlags, Params, Transaction, TransactionBehavior};
+
+pub(super) use self::faces::{Facts, Kept, Key, Picture};
+pub(super) use self::fault::{Fault, Result, naming};
+pub(super) use self::format::TEMPLATE_COLUMNS;
+pub use self::format::{FORMAT, MODEL_REVISION};
+pub use self::header::SharedModel;
+pub(super) use self::header::{Hash, Header, Pedigree};
+use super::limits::PATIENCE;
+use crate::Error;
+use crate::face::Thumbnail;
+use crate::model::Settings;
+
+/// Between two looks at a lock. SQLite's own pauses grow so long that they miss the gaps between
+/// a busy writer's commits.
+const PAUSE: Duration = Duration::from_millis(2);
+
+/// A stored gallery, open for reading. Other processes may write to it meanwhile.
+pub struct Store {
+    connection: Connection,
+    /// As the user spelled it.
+    path: PathBuf,
+    /// With links resolved, so that all spellings share the files beside it.
+    real_path: PathBuf,
+}
+
+/// What a stored gallery holds.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The number of faces.
+    pub faces: usize,
+    /// What the model is trained with.
+    pub settings: Settings,
+    /// The model, unless the first enrolment has yet to end.
+    pub model: Option<ModelSummary>,
+}
+
+/// What a stored gallery says of its model.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ModelSummary {
+    /// Its hash in hexadecimal. Galleries with the same hash have comparable templates.
+    pub hash: String,
+    /// If this is below [`MODEL_REVISION`], the model is retrained before use.
+    pub revision: u32,
+    /// The length of a template.
+    pub dims: usize,
+    /// The number of faces that it was trained on.
+    pub trained_on: usize,
+    /// Whether it was taken from another gallery, and so stays as it is when faces are added.
+    pub fixed: bool,
+}
+
+impl Store {
+    /// Whether the file at `path` claims to be a stored gallery, whatever its name.
+    pub fn is_gallery(path: impl AsRef<Path>) -> bool {
+        !matches!(format::check_header(path.as_ref()), Err(Fault::Foreign | Fault::Io(_)))
+    }
+
+    /// Opens the gallery at `path`.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        naming(path, || {
+            format::check_header(path)?;
+            let store = Self::connect(path)?;
+            store.snapshot(|| store.header().and(store.pedigree()))?;
+            Ok(store)
+        })
+    }
+
+    /// Makes the empty file at `path` a gallery with no faces.
+    pub(super) fn format(path: &Path) -> Result<()> {
+        let store = Self::connect(path)?;
+        store.run(&format::schema())?;
+        store.set_header(&Header { allowance: Some(0), ..Header::default() })?;
+        store.add_state(None)?;
+        store.run("COMMIT")
+    }
+
+    fn connect(path: &Path) -> Result<Self> {
+        let real_path = path.canonicalize()?;
+        // A reader too asks to write, to undo a killed commit. SQLite makes do if it may not.
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let mut connection = Connection::open_with_flags(&real_path, flags)?;
+        connection.busy_handler(Some(|looks: i32| {
+            std::thread::sleep(PAUSE);
+            PAUSE * looks.unsigned_abs() < PATIENCE
+        }))?;
+        connection.execute_batch(
+            "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA synchronous = EXTRA;
+             PRAGMA trusted_schema = OFF; PRAGMA cache_size = -16384;",
+        )?;
+        Ok(Self { connection, path: path.into(), real_path })
+    }
+
+    /// The gallery's counts, settings and model.
+    pub fn summary(&self) -> Result<Summary, Error> {
+        self.read(|| {
+            let Header { settings, faces, allowance } = self.header()?;
+            let model = self.pedigree()?.map(|Pedigree { hash, revision, dims, sample }| {
+                let hash = blake3::Hash::from(hash).to_string();
+                let (trained_on, fixed) = (sample.len(), allowance.is_none());
+                ModelSummary { hash, revision, dims, trained_on, fixed }
+            });
+            Ok(Summary { faces, settings, model })
+        })
+    }
+
+    /// Hands the id, label and thumbnail of each face to `take`, in order of id. Writers wait
+    /// meanwhile, so it should do little.
+    pub fn each_face(&self, mut take: impl FnMut(&str, &str, Thumbnail)) -> Result<(), Error> {
+        self.read(|| {
+            self.each_name(0, |key, id, label| {
+                self.picture(key).map(|picture| take(id, label, picture.thumbnail))
+            })
+        })
+    }
+
+    /// The thumbnail of the face with exactly this id, if there is one.
+    pub fn thumbnail(&self, id: &str) -> Result<Option<Thumbnail>, Error> {
+        self.read(|| self.find(id)?.map(|(key, _)| Ok(self.picture(key)?.thumbnail)).transpose())
+    }
+
+    /// Reads the whole file, and fails if any of it is damaged.
+    pub fn verify(&self) -> Result<(), Error> {
+        self.read(|| {
+            let check = "PRAGMA integrity_check(1)";
+            let verdict: String = self.connection.query_row(check, [], |row| row.get(0))?;
+            if verdict != "ok" {
+                return Err(Fault::Damaged(verdict.lines().last().unwrap_or_default().into()));
+            }
+            let (trained, mut faces) = (self.model()?.is_some(), 0);
+            self.each_name(0, |key, _, _| {
+                faces += 1;
+                self.picture(key)?;
+                if trained { self.template(key).map(drop) } else { Ok(()) }
+            })?;
+            self.expect_faces(faces)
+        })
+    }
+
+    /// Fails unless the gallery should have as many faces as were `found`.
+    pub(super) fn expect_faces(&self, found: usize) -> Result<()> {
+        match self.header()?.faces {
+            faces if faces == found => Ok(()),
+            faces => Err(Fault::Damaged(format!("it has {found} faces, not {faces}"))),
+        }
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The path of a file that belongs to the gallery.
+    pub(super) fn beside(&self, suffix: &str) -> PathBuf {
+        with_suffix(&self.real_path, suffix)
+    }
+
+    /// Runs `action` on one state of the gallery, and names the gallery in its error.
+    pub(super) fn read<T>(&self, action: impl FnOnce() -> Result<T>) -> Result<T, Error> {
+        naming(&self.path, || self.snapshot(action))
+    }
+
+    /// Runs `action` on one state of the gallery: after its first query, no writer can commit.
+    pub(super) fn snapshot<T>(&self, action: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.transact(TransactionBehavior::Deferred, action)
+    }
+
+    /// Runs `action` with all readers shut out, and keeps its changes only if it succeeds.
+    pub(super) fn commit<T>(&self, action: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.transact(TransactionBehavior::Exclusive, action)
+    }
+
+    fn transact<T>(
+        &self,
+        how: TransactionBehavior,
+        action: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        if !self.connection.is_autocommit() {
+            return action();
+        }
+        let transaction = Transaction::new_unchecked(&self.connection, how)?;
+        let value = action()?;
+        transaction.commit()?;
+        Ok(value)
+    }
+
+    pub(super) fn run(&self, statements: &str) -> Result<()> {
+        Ok(self.connection.execute_batch(statements)?)
+    }
+
+    fn execute(&self, statement: &str, parameters: impl Params) -> Result<()> {
+        self.connection.prepare_cached(statement)?.execute(parameters)?;
+        Ok(())
+    }
+}
+
+pub(super) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}

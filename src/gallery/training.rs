@@ -1,0 +1,146 @@
+//! Models and templates from stored faces, the same as their source files would give.
+
+use std::collections::HashSet;
+use std::convert::Infallible;
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::limits::{COMMIT_BYTES, COMMIT_FACES};
+use super::store::{Kept, Key, Result, SharedModel, Store};
+use crate::Error;
+use crate::job::{BATCH_INPUTS, Face, Form, Outcome, describe, stream};
+use crate::model::{Example, Model, Refusal, Sample, Settings, Workspace, digest};
+use crate::source::{Record, Source};
+
+/// Whether a thumbnail is too little for the method, so that the image must be kept.
+pub fn needs_images(settings: &Settings) -> bool {
+    settings.intake().form != Form::Thumbnail
+}
+
+/// Trains on the stored faces, less those with the keys in `without`.
+pub fn train(store: &Store, settings: &Settings, without: &HashSet<Key>) -> Result<SharedModel> {
+    let mut sample = Sample::default();
+    store.each_facts(|key, facts| {
+        if !without.contains(&key) {
+            let label = settings.trusted_label(&facts.identity);
+            sample.offer(facts.content, label, facts.image_bytes, (key, facts.clone()));
+        }
+    })?;
+    let mut sample: Vec<_> = sample.into_items().collect();
+    let digests = sample.iter().map(|(_, facts)| facts.content).collect();
+    let model = if needs_images(settings) {
+        // In order of enrolment, so that an error blames the later of two faces.
+        sample.sort_by_key(|&(key, _)| key);
+        let record = |(key, facts)| Ok(Kept { facts, picture: store.picture(key)? }.record());
+        let records = sample.into_iter().map(record).collect::<Result<Vec<_>>>()?;
+        Model::train(records.into_iter(), settings, |_| {})
+    } else {
+        let examples = sample.into_iter().map(|(key, facts)| {
+            let face = Face::Thumbnail(store.picture(key)?.thumbnail);
+            Ok(Example { identity: facts.identity, place: key as usize, face })
+        });
+        Model::fit(examples.collect::<Result<_>>()?, settings)
+    };
+    Ok(SharedModel::new(model?, digests))
+}
+
+/// The template of each face, or why it has none.
+pub fn templates(
+    model: &Model,
+    faces: &[&Kept],
+    workspace: &mut Workspace,
+) -> Vec<Result<Vec<f32>, String>> {
+    if needs_images(model.settings()) {
+        let records: Vec<_> = faces.iter().map(|face| face.record()).collect();
+        let templates = model.templates(&records, workspace);
+        let rows = templates.rows();
+        let rows = templates.by_record(rows.rows().into_iter().map(|row| row.to_vec()));
+        rows.map(|row| row.map_err(Refusal::into_cause)).collect()
+    } else {
+        let thumbnail = |face: &&Kept| Face::Thumbnail(face.picture.thumbnail.clone());
+        let rows = model.project(&faces.iter().map(thumbnail).collect::<Vec<_>>(), workspace);
+        rows.rows().into_iter().map(|row| Ok(row.to_vec())).collect()
+    }
+}
+
+/// The same, on all cores.
+pub fn templates_in_parallel(model: &Model, faces: &[&Kept]) -> Vec<Result<Vec<f32>, String>> {
+    let batch = faces.len().div_ceil(rayon::current_num_threads()).clamp(1, BATCH_INPUTS);
+    let batches = faces.par_chunks(batch);
+    let templates = |workspace: &mut _, faces| templates(model, faces, workspace);
+    batches.map_init(Workspace::default, templates).flatten_iter().collect()
+}
+
+/// The faces after the key `after`, as many as make one commit. It moves `after` past them.
+pub fn next_faces(store: &Store, after: &mut Key) -> Result<Vec<(Key, Kept)>> {
+    store.snapshot(|| {
+        let (mut faces, mut bytes) = (Vec::new(), 0);
+        while faces.len() < COMMIT_FACES && bytes < COMMIT_BYTES {
+            let Some((key, facts)) = store.next_face(*after)? else { break };
+            let picture = store.picture(key)?;
+            (*after, bytes) = (key, bytes + picture.bytes());
+            faces.push((key, Kept { facts, picture }));
+        }
+        Ok(faces)
+    })
+}
+
+/// Hands `take` the templates of the stored faces, less those in `without`, a commit's worth at a
+/// time and in order of key.
+pub fn project(
+    store: &Store,
+    model: &Model,
+    without: &HashSet<Key>,
+    mut take: impl FnMut(Vec<(Key, Vec<f32>)>) -> Result<()>,
+) -> Result<()> {
+    let mut after = 0;
+    loop {
+        let mut faces = next_faces(store, &mut after)?;
+        if faces.is_empty() {
+            return Ok(());
+        }
+        faces.retain(|(key, _)| !without.contains(key));
+        let kept: Vec<_> = faces.iter().map(|(_, face)| face).collect();
+        let templates = faces.iter().zip(templates_in_parallel(model, &kept));
+        let settle = |((key, face), template): (&(Key, Kept), _)| match template {
+            Ok(template) => Ok((*key, template)),
+            Err(cause) => Err(Error::Incomparable { id: face.facts.identity.id.clone(), cause }),
+        };
+        take(templates.map(settle).collect::<Result<_, _>>()?)?;
+    }
+}
+
+impl SharedModel {
+    /// The model of a stored gallery.
+    pub fn from_store(store: &Store) -> Result<Self, Error> {
+        store.read(|| match store.model()? {
+            Some(model) => Ok(model),
+            None => train(store, &store.header()?.settings, &HashSet::new()),
+        })
+    }
+
+    /// Trains on the source at `path`. `observe` hears once of each input.
+    pub fn from_source(
+        path: impl AsRef<Path>,
+        settings: &Settings,
+        mut observe: impl FnMut(&Outcome<()>),
+    ) -> Result<Self, Error> {
+        let keep = |(): &mut (), records: &[Record]| {
+            let keep = |record: &Record| describe(record).map(|_| record.clone());
+            records.iter().map(keep).collect()
+        };
+        let mut sample = Sample::default();
+        let Ok(()) = stream(Source::open(path.as_ref())?, keep, |outcome| {
+            let (notice, face) = outcome.split();
+            observe(&notice);
+            if let Some((identity, record)) = face {
+                let (content, bytes) = (digest(record.image()), record.image().len());
+                sample.offer(content, settings.trusted_label(&identity), bytes, (content, record));
+            }
+            Ok::<_, Infallible>(())
+        });
+        let (digests, records): (_, Vec<_>) = sample.into_items().unzip();
+        Ok(Self::new(Model::train(records.into_iter(), settings, |_| {})?, digests))
+    }
+}

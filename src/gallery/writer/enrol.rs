@@ -1,0 +1,174 @@
+//! Adding the faces of a source.
+
+use std::collections::HashSet;
+use std::sync::Mutex;
+
+use super::batch::{Arrival, Batch};
+use super::{Event, Job, Tally, Writer};
+use crate::Error;
+use crate::gallery::store::{Facts, Fault, Kept, Picture, Result, SharedModel, Store};
+use crate::gallery::training::{needs_images, templates};
+use crate::job::{Face, Input, stream};
+use crate::model::{Model, Settings, Workspace, digest};
+use crate::source::Record;
+
+impl Writer {
+    /// Adds the faces of `inputs` that are new or changed, and trains if that is due. Ids should be
+    /// canonical, and of inputs with the same id the first counts. `settings` must agree with those
+    /// of a gallery that has faces.
+    pub fn enrol(
+        self,
+        inputs: impl Iterator<Item: Input> + Send,
+        settings: &Settings,
+        observe: impl FnMut(Event),
+    ) -> Result<Tally, Error> {
+        self.work(observe, |job| {
+            job.enrol(inputs, settings)?;
+            if job.store.header()?.faces == 0 { Err(Error::NoFaces.into()) } else { Ok(()) }
+        })
+    }
+
+    /// The same, with another gallery's model, which then stays fixed.
+    pub fn enrol_with(
+        self,
+        inputs: impl Iterator<Item: Input> + Send,
+        model: &SharedModel,
+        settings: &Settings,
+        observe: impl FnMut(Event),
+    ) -> Result<Tally, Error> {
+        self.work(observe, |job| {
+            model.model.clone().adopt(settings)?;
+            let header = job.store.header()?;
+            match job.store.pedigree()?.filter(|own| own.is_current()) {
+                Some(own) if own.hash == model.pedigree.hash => {}
+                Some(_) if header.faces > 0 => {
+                    let advice = "leave out --model, or change it with `coeface retrain --model`";
+                    return Err(Fault::Refused(format!("the gallery has another model; {advice}")));
+                }
+                _ => {
+                    job.expect_pictures_for(model.settings())?;
+                    job.install(model.settings(), Some(model), None, &[])?;
+                }
+            }
+            job.enrol(inputs, settings)
+        })
+    }
+}
+
+/// What a record means for the gallery.
+struct Change {
+    /// The face, unless it is there already.
+    arrival: Option<Arrival>,
+    /// The stored faces of its file that come after it and are no longer in the file.
+    departures: Vec<String>,
+}
+
+impl Job<'_> {
+    fn enrol(
+        &mut self,
+        inputs: impl Iterator<Item: Input> + Send,
+        wanted: &Settings,
+    ) -> Result<()> {
+        let shared = self.model_for(wanted)?;
+        let model = shared.as_ref().map(|shared| &shared.model);
+        let settings = model.map_or(wanted, Model::settings);
+        // The threads that read have a connection of their own, to pass over what is unchanged.
+        let has_faces = self.store.header()?.faces > 0;
+        let known = has_faces.then(|| Store::open(self.store.path())).transpose()?.map(Mutex::new);
+        let failure = Mutex::new(None);
+        let failure = || failure.lock().expect("nothing panics with the lock");
+
+        let read = |workspace: &mut Workspace, records: &[Record]| {
+            let facts: Vec<_> = records.iter().map(Facts::of).collect();
+            let standing = known.as_ref().map(|store| {
+                let store = store.lock().expect("nothing panics with the lock");
+                store.snapshot(|| compare(&store, &facts))
+            });
+            let standing = standing.and_then(|all| all.map_err(|e| *failure() = Some(e)).ok());
+            let standing = standing.unwrap_or_else(|| vec![(true, Vec::new()); records.len()]);
+            let fresh = records.iter().zip(facts).zip(&standing).filter(|(_, (is_new, _))| *is_new);
+            let (records, facts): (Vec<_>, _) =
+                fresh.map(|((record, facts), _)| (record.clone(), facts)).unzip();
+            let mut arrivals = prepare(&records, facts, settings, model, workspace).into_iter();
+            let change = |(is_new, departures): (bool, _)| {
+                let arrival = is_new.then(|| arrivals.next().expect("one for each record"));
+                Ok(Change { arrival: arrival.transpose()?, departures })
+            };
+            standing.into_iter().map(change).collect()
+        };
+
+        let (mut batch, mut seen) = (Batch::default(), HashSet::new());
+        stream(inputs, read, |outcome| {
+            failure().take().map_or(Ok(()), Err)?;
+            let (notice, face) = outcome.split();
+            (self.observe)(Event::Read(&notice));
+            if let Some((identity, Change { arrival, departures })) = face
+                && seen.insert(digest(identity.id.as_bytes()))
+            {
+                batch.drop_faces(departures);
+                match arrival {
+                    Some(arrival) => batch.add(arrival),
+                    None => self.tally.unchanged += 1,
+                }
+            }
+            if batch.is_due() { self.commit(&mut batch) } else { Ok(()) }
+        })?;
+        self.commit(&mut batch)?;
+        self.catch_up()
+    }
+}
+
+/// For each face, whether it is new or changed, and its [`Change::departures`].
+fn compare(store: &Store, faces: &[Facts]) -> Result<Vec<(bool, Vec<String>)>> {
+    let (mut standing, mut file, mut number) = (Vec::new(), "", 1);
+    for (place, face) in faces.iter().enumerate() {
+        if number == 1 {
+            file = &face.identity.id;
+        }
+        let later = |number| format!("{file}#{number}");
+        let mut departures = Vec::new();
+        number += 1;
+        // The faces of a file are in one batch, one after another.
+        if faces.get(place + 1).is_none_or(|next| next.identity.id != later(number)) {
+            for id in (number..).map(later) {
+                if store.find(&id)?.is_none() || std::path::Path::new(&id).exists() {
+                    break;
+                }
+                departures.push(id);
+            }
+            number = 1;
+        }
+        let stored = store.find(&face.identity.id)?;
+        standing.push((stored.is_none_or(|(_, stored)| !face.repeat(&stored)), departures));
+    }
+    Ok(standing)
+}
+
+/// Decodes records into what the gallery keeps of them.
+fn prepare(
+    records: &[Record],
+    facts: Vec<Facts>,
+    settings: &Settings,
+    model: Option<&Model>,
+    workspace: &mut Workspace,
+) -> Vec<Result<Arrival, String>> {
+    let keeps_images = needs_images(settings);
+    let intake = Settings { domain: settings.domain, ..Settings::default() }.intake();
+    let mut faces = workspace.reader.faces(records, &intake, Ok);
+    if keeps_images && model.is_none() {
+        // Damage that the thumbnail does not reach would otherwise stop the training.
+        let whole = workspace.reader.faces(records, &settings.intake(), |_| Ok(()));
+        faces = faces.into_iter().zip(whole).map(|(face, whole)| whole.and(face)).collect();
+    }
+    let keep = |((face, record), facts): ((Result<Face, String>, &Record), _)| {
+        let Face::Thumbnail(thumbnail) = face? else { unreachable!("the default method's form") };
+        let image = keeps_images.then(|| record.image().to_vec());
+        Ok(Kept { facts, picture: Picture { thumbnail, image } })
+    };
+    let kept: Vec<Result<_, String>> =
+        faces.into_iter().zip(records).zip(facts).map(keep).collect();
+    let sound: Vec<_> = kept.iter().flatten().collect();
+    let templates = model.map(|model| templates(model, &sound, workspace));
+    let mut templates = templates.into_iter().flatten();
+    kept.into_iter().map(|face| Ok((face?, templates.next().transpose()?))).collect()
+}

@@ -1,0 +1,151 @@
+//! Adding the faces of other stored galleries.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::batch::{Arrival, Batch};
+use super::{Event, Job, Tally, Writer};
+use crate::Error;
+use crate::gallery::store::{Fault, Header, Kept, Key, Pedigree, Result, SharedModel, Store};
+use crate::gallery::training::{needs_images, next_faces, templates_in_parallel};
+use crate::job::Outcome;
+use crate::model::{Digest, Settings, digest};
+use crate::source::Skip;
+
+impl Writer {
+    /// Adds the faces of the galleries at `parts`, as if their sources were enrolled in that order.
+    ///
+    /// A gallery with faces keeps its model. One without takes the parts' model if they all share
+    /// it, and otherwise trains its own. Faces of a part with another model get new templates.
+    pub fn merge(
+        self,
+        parts: &[impl AsRef<Path>],
+        observe: impl FnMut(Event),
+    ) -> Result<Tally, Error> {
+        self.work(observe, |job| {
+            let parts = &parts.iter().map(Store::open).collect::<Result<Vec<_>, _>>()?;
+            let is_blank = job.store.header()?.faces == 0;
+            let Some(first) = parts.first() else { return Ok(()) };
+            let leader = if is_blank { first } else { job.store };
+            let settings = leader.read(|| leader.header())?.settings;
+            for part in parts {
+                part.read(|| expect_method(part, &settings))?;
+            }
+            if is_blank {
+                job.start_from(parts, &settings)?;
+            }
+            let (model, mut seen) = (job.model_for(&settings)?, HashSet::new());
+            for part in parts {
+                job.copy(part, &settings, model.as_ref(), &mut seen)?;
+            }
+            job.catch_up()
+        })
+    }
+}
+
+fn expect_method(part: &Store, wanted: &Settings) -> Result<()> {
+    let own = part.header()?.settings;
+    if own.method == wanted.method && needs_images(&own) == needs_images(wanted) {
+        return Ok(());
+    }
+    let option = if own.method == wanted.method { "--align" } else { "--method" };
+    Err(Fault::Refused(format!(
+        "its {option} conflicts with the gallery: it was made by --method {}, and the gallery by \
+         --method {}",
+        own.method, wanted.method
+    )))
+}
+
+fn current_pedigree(part: &Store) -> Result<Option<Pedigree>> {
+    Ok(part.pedigree()?.filter(Pedigree::is_current))
+}
+
+impl Job<'_> {
+    /// Gives a gallery without faces the model that all `parts` share, or none.
+    fn start_from(&mut self, parts: &[Store], settings: &Settings) -> Result<()> {
+        let (mut model, mut allowance) = (parts[0].read(|| parts[0].model())?, Some(i64::MAX));
+        for part in parts {
+            let (pedigree, header) = part.read(|| Ok((current_pedigree(part)?, part.header()?)))?;
+            model = model.filter(|model| pedigree.is_some_and(|p| p.hash == model.pedigree.hash));
+            // The part's own faces are no news to its model. A fixed model stays fixed.
+            let Header { faces, allowance: left, .. } = header;
+            allowance = allowance.min(left.map(|left| left + faces as i64));
+        }
+        self.install(
+            settings,
+            model.as_ref(),
+            if model.is_some() { allowance } else { Some(0) },
+            &[],
+        )
+    }
+
+    /// Copies the faces of `part` whose ids are not among those `seen`.
+    fn copy(
+        &mut self,
+        part: &Store,
+        settings: &Settings,
+        model: Option<&SharedModel>,
+        seen: &mut HashSet<Digest>,
+    ) -> Result<()> {
+        let mut after = 0;
+        loop {
+            let faces = part.read(|| read_some(part, &mut after, model))?;
+            if faces.is_empty() {
+                return Ok(());
+            }
+            let mut fresh = Vec::new();
+            self.store.snapshot(|| {
+                for (mut face, template) in faces {
+                    let id = &face.facts.identity.id;
+                    let stored = self.store.find(id)?;
+                    if !seen.insert(digest(id.as_bytes())) {
+                        let differs =
+                            stored.is_some_and(|(_, it)| it.content != face.facts.content);
+                        let cause = "an earlier part has another photograph with this id";
+                        self.tell(&face, differs.then(|| cause.into()));
+                    } else if stored.is_some_and(|(_, stored)| face.facts.repeat(&stored)) {
+                        self.tally.unchanged += 1;
+                        self.tell(&face, None);
+                    } else {
+                        face.picture.image.take_if(|_| !needs_images(settings));
+                        fresh.push((face, template));
+                    }
+                }
+                Ok(())
+            })?;
+
+            let lacking: Vec<_> =
+                fresh.iter().filter_map(|(face, own)| own.is_none().then_some(face)).collect();
+            let made = model.map(|shared| templates_in_parallel(&shared.model, &lacking));
+            let (mut made, mut batch) = (made.into_iter().flatten(), Batch::default());
+            for (face, own) in fresh {
+                match own.map(Ok).or_else(|| made.next()).transpose() {
+                    Ok(template) => {
+                        self.tell(&face, None);
+                        batch.add((face, template));
+                    }
+                    Err(cause) => self.tell(&face, Some(cause)),
+                }
+            }
+            self.commit(&mut batch)?;
+        }
+    }
+
+    /// Tells of a face that was read, or of the `cause` for which it is skipped.
+    fn tell(&mut self, face: &Kept, cause: Option<String>) {
+        let identity = face.facts.identity.clone();
+        (self.observe)(Event::Read(&match cause {
+            Some(cause) => Outcome::Skipped(Skip { identity, cause }),
+            None => Outcome::Done { identity, warnings: Vec::new(), value: () },
+        }));
+    }
+}
+
+/// The next faces of `part`, with their templates if `model` made them.
+fn read_some(part: &Store, after: &mut Key, model: Option<&SharedModel>) -> Result<Vec<Arrival>> {
+    let pair = current_pedigree(part)?.zip(model);
+    let is_shared = pair.is_some_and(|(own, model)| own.hash == model.pedigree.hash);
+    let with_template =
+        |(key, face)| Ok((face, is_shared.then(|| part.template(key)).transpose()?));
+    next_faces(part, after)?.into_iter().map(with_template).collect()
+}

@@ -1,0 +1,170 @@
+//! Changes to a stored gallery. Each is a series of commits, and the gallery is whole after any.
+
+mod batch;
+mod enrol;
+mod files;
+mod merge;
+mod remove;
+mod retrain;
+
+use std::path::Path;
+
+use self::files::Lock;
+use super::limits::CHECKED_BYTES;
+use super::store::{Fault, Header, Result, SharedModel, Store, naming};
+use crate::Error;
+use crate::job::Outcome;
+use crate::model::Settings;
+
+/// What a [`Writer`] tells of as it works.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// An input was read, or could not be.
+    Read(&'a Outcome<()>),
+    /// The face with this id took the place of a different one.
+    Replaced(&'a str),
+    /// The face with this id was erased, since its file now holds fewer faces.
+    Dropped(&'a str),
+    /// No face has the id that was spelled so.
+    Unknown(&'a str),
+    /// A model is being trained or taken, and this many faces will get new templates.
+    Training(usize),
+    /// This many more faces have their new templates.
+    Projected(usize),
+    /// A face was erased together with the model, and for this reason no other could be trained.
+    Untrainable(&'a Error),
+}
+
+/// What a [`Writer`] did.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Tally {
+    /// Faces with new ids.
+    pub added: usize,
+    /// Faces that took the place of different ones.
+    pub replaced: usize,
+    /// Faces that were there already.
+    pub unchanged: usize,
+    /// Faces that were erased.
+    pub removed: usize,
+    /// Faces in the gallery now.
+    pub faces: usize,
+    /// The number of faces that a new model was trained on, if one was.
+    pub trained_on: Option<usize>,
+}
+
+/// The only writer of a stored gallery, for one job.
+///
+/// ```
+/// use coeface::gallery::{Store, Writer};
+/// use coeface::search::Strategy;
+/// use coeface::source::Source;
+/// use coeface::{Gallery, Settings};
+///
+/// let folder = tempfile::tempdir()?;
+/// let path = folder.path().join("known.db");
+/// let faces = Source::open_canonical("corpora/demo/gallery/s1".as_ref())?;
+/// let tally = Writer::open_or_create(&path, || {})?.enrol(faces, &Settings::default(), |_| {})?;
+/// assert_eq!(tally.added, 5);
+///
+/// let gallery = Gallery::from_store(Store::open(&path)?, |stored| stored, Strategy::Auto)?;
+/// assert_eq!(gallery.faces(), 5);
+/// # Ok::<_, Box<dyn std::error::Error>>(())
+/// ```
+pub struct Writer {
+    store: Store,
+    /// Whether this writer made the file.
+    created: bool,
+    _lock: Lock,
+}
+
+/// A writer at work.
+struct Job<'a> {
+    store: &'a Store,
+    tally: Tally,
+    observe: &'a mut dyn FnMut(Event),
+}
+
+impl Writer {
+    /// Opens the gallery at `path`. If another writer has it, it calls `waiting` and waits.
+    pub fn open(path: impl AsRef<Path>, waiting: impl FnOnce()) -> Result<Self, Error> {
+        Self::start(path.as_ref(), false, waiting)
+    }
+
+    /// The same, but it makes the gallery if there is no file at `path`, or an empty one.
+    pub fn open_or_create(path: impl AsRef<Path>, waiting: impl FnOnce()) -> Result<Self, Error> {
+        Self::start(path.as_ref(), true, waiting)
+    }
+
+    fn start(path: &Path, may_create: bool, waiting: impl FnOnce()) -> Result<Self, Error> {
+        naming(path, || {
+            let is_new = || may_create && files::is_vacant(path);
+            if !is_new() {
+                // No lock file is made beside what is not a gallery.
+                Store::open(path)?;
+            }
+            let real_path = files::resolve(path)?;
+            let lock = Lock::take(&real_path, waiting)?;
+            let created = is_new();
+            if created {
+                files::create(&real_path)?;
+            }
+            let store = Store::open(path)?;
+            if real_path.metadata()?.len() <= CHECKED_BYTES {
+                store.verify()?;
+            }
+            Ok(Self { store, created, _lock: lock })
+        })
+    }
+
+    /// The gallery, for reading.
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// Runs a job. If it can never succeed as asked, a file that was made for it is deleted.
+    fn work(
+        self,
+        mut observe: impl FnMut(Event),
+        work: impl FnOnce(&mut Job) -> Result<()>,
+    ) -> Result<Tally, Error> {
+        let store = &self.store;
+        let mut job = Job { store, tally: Tally::default(), observe: &mut observe };
+        let outcome = naming(store.path(), || {
+            work(&mut job)?;
+            Ok(Tally { faces: store.header()?.faces, ..job.tally })
+        });
+        let is_hopeless = |error: &Error| {
+            !matches!(error, Error::Store { .. }) || store.header().is_ok_and(|h| h.faces == 0)
+        };
+        if self.created && outcome.as_ref().is_err_and(is_hopeless) {
+            let path = store.beside("");
+            drop(self.store);
+            _ = std::fs::remove_file(path);
+        }
+        outcome
+    }
+}
+
+impl Job<'_> {
+    /// The model that new faces get their templates from, under the `wanted` settings. With none,
+    /// they wait for the training at the end of the job.
+    fn model_for(&mut self, wanted: &Settings) -> Result<Option<SharedModel>> {
+        if let Some(mut shared) = self.store.model()? {
+            shared.model = shared.model.adopt(wanted)?;
+            self.discard_draft()?;
+            return Ok(Some(shared));
+        }
+        let Header { settings, faces, .. } = self.store.header()?;
+        if faces > 0 && settings != *wanted {
+            return Err(Fault::Refused(format!(
+                "the options conflict with the gallery, which was begun with --method {}; leave \
+                 them out, or change them with `coeface retrain`",
+                settings.method
+            )));
+        }
+        self.install(wanted, None, Some(0), &[])?;
+        Ok(None)
+    }
+}
