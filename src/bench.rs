@@ -156,6 +156,7 @@ pub fn measure(
     options: &Options,
     mut skip: impl FnMut(Skip),
 ) -> Result<Comparison, Error> {
+    let settings = &Settings { uncalibrated: true, ..settings.clone() };
     let count = records.len().min(GALLERY_FACES);
     let known: Vec<_> = (0..count).map(|n| records[n * records.len() / count].clone()).collect();
     let is_wanted = |route: &Route| options.routes.is_empty() || options.routes.contains(route);

@@ -1,11 +1,20 @@
 //! A close look at single images: their parameters, their coefficients and their planes.
 
+use std::convert::Infallible;
+
 use ndarray::ArrayD;
 
-use crate::codec::{Components, Description, Format, Request};
+use crate::codec::{Components, Description, Format, Request, Resolution};
+use crate::face::Thumbnail;
 use crate::job::{Decoded, Domain, Input, Outcome, Reader, describe, stream};
 use crate::plane::Plane;
 use crate::source::Record;
+use crate::transform::resample::{resample, resize};
+
+/// Samples that are decoded along the shorter side of a preview: 1/4 scale for a passport.
+const PREVIEW_SHORTER_SIDE: usize = 100;
+/// Samples along the longer side of a finished preview.
+const PREVIEW_LONGER_SIDE: usize = 160;
 
 /// What is known about one face of a file.
 #[derive(Clone, Debug)]
@@ -53,6 +62,38 @@ pub fn inspect<E>(
         records.iter().zip(decoded).map(inspect).collect()
     };
     stream(inputs, work, deliver)
+}
+
+/// Hands `take` the id and the red, green and blue of each face that can be read, large enough for
+/// a person to recognise.
+pub fn previews(
+    inputs: impl Iterator<Item: Input> + Send,
+    mut take: impl FnMut(&str, [&Plane; 3]),
+) {
+    let request = Request {
+        resolution: Resolution::AtLeast(PREVIEW_SHORTER_SIDE),
+        ..Request::exact(Components::All, 0)
+    };
+    let work = |reader: &mut Reader, records: &[Record]| {
+        reader.decode(records, Domain::Compressed, &request, |_, decoded| {
+            Ok(decoded.rgb().map(|channel| resample(&channel, preview_size(channel.image_size))))
+        })
+    };
+    let Ok(()) = stream(inputs, work, |outcome| {
+        if let Outcome::Done { identity, value, .. } = outcome {
+            take(&identity.id, value.each_ref());
+        }
+        Ok::<_, Infallible>(())
+    });
+}
+
+/// A stored thumbnail in the shape of its photograph, at the size of a preview.
+pub fn unstretched(thumbnail: &Thumbnail) -> Plane {
+    resize(&thumbnail.samples().mapv(f32::from), preview_size(thumbnail.image_size()))
+}
+
+fn preview_size([width, height]: [usize; 2]) -> [usize; 2] {
+    [width, height].map(|side| (side * PREVIEW_LONGER_SIDE).div_ceil(width.max(height).max(1)))
 }
 
 /// The quantized integers of an image and their steps, by name.

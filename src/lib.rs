@@ -32,6 +32,7 @@
 pub mod bench;
 pub mod codec;
 pub mod container;
+mod decision;
 pub mod dedupe;
 mod error;
 pub mod eval;
@@ -39,6 +40,7 @@ pub mod examine;
 pub mod face;
 pub mod feature;
 pub mod gallery;
+mod groups;
 pub mod job;
 pub mod limits;
 pub mod linalg;
@@ -53,10 +55,11 @@ pub mod source;
 pub mod subspace;
 pub mod transform;
 
+pub use decision::Decision;
 pub use error::Error;
 pub use face::Align;
 pub use gallery::{Candidate, Gallery};
 pub use job::{Domain, Input, Outcome};
-pub use model::{Labels, Method, Model, Parameters, Settings};
+pub use model::{FEWEST_PEOPLE, Labels, Method, Model, Parameters, Settings};
 pub use shard::Shard;
 pub use simd::instruction_set;

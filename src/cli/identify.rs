@@ -6,19 +6,22 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use coeface::source::Source;
-use coeface::{Outcome, Settings};
+use coeface::{Decision, FEWEST_PEOPLE, Outcome, Settings, Shard};
 
 use super::gallery;
-use super::options::ModelOptions;
-use super::output::{Cell, Format, Progress, Rows, counted};
+use super::options::{ModelOptions, Rate};
+use super::output::{Cell, Format, Progress, Rows, counted, note};
+use super::review::Review;
+
+const FIELDS: [&str; 6] = ["probe", "rank", "candidate", "label", "distance", "decision"];
 
 /// Find the nearest gallery faces for each probe
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   coeface match corpora/demo/gallery corpora/demo/probes
-  coeface match known/ archive.zip --top 1 --format csv > matches.csv")]
+  coeface match corpora/demo/gallery corpora/demo/probes --top 1 --format csv --review hits.html")]
 pub struct Arguments {
-    /// The known faces: a source
+    /// The known faces: a source or a stored gallery
     gallery: PathBuf,
     /// The faces to look for: sources
     #[arg(required = true)]
@@ -26,36 +29,91 @@ pub struct Arguments {
     /// Candidates for each probe
     #[arg(long, value_name = "K", default_value = "5")]
     top: NonZeroUsize,
+    /// The share of strangers that may be called a match
+    #[arg(long, value_name = "P", default_value = "0.01")]
+    fpir: Rate,
+    /// Also write a page that shows the nearest probes beside their first candidates
+    #[arg(long, value_name = "FILE.html")]
+    review: Option<PathBuf>,
+    /// Match only the probe files whose id falls to this part of N
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Decide as for a gallery of N faces, of which GALLERY is one part
+    #[arg(long, value_name = "N")]
+    gallery_size: Option<NonZeroUsize>,
     #[command(flatten)]
     model: ModelOptions,
 }
 
+/// Says what the decisions mean.
+pub fn explain(threshold: Option<f32>, Rate(fpir): Rate) {
+    match threshold {
+        Some(threshold) => note(format_args!(
+            "A match is a distance up to {threshold:.4}, for a false-match rate of {fpir}. \
+             \"not found\" does not show absence: it may be a miss."
+        )),
+        None => note(format_args!(
+            "Decisions need a gallery of {FEWEST_PEOPLE} people or more to calibrate on."
+        )),
+    }
+}
+
 pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
-    let probes = Source::open_all(arguments.probes)?;
+    let probes = Source::open_all(arguments.probes.clone())?;
+    let mut review = arguments.review.as_deref().map(Review::new).transpose()?;
     let mut progress = Progress::default();
     let gallery =
         gallery::open(&arguments.gallery, &arguments.model, Settings::default(), &mut progress)?;
+    let size = arguments.gallery_size.map_or(0, NonZeroUsize::get).max(gallery.faces());
+    let threshold = gallery.model().threshold(arguments.fpir.0, size);
 
-    progress.begin("probes", probes.size_hint().1);
+    progress.begin("probes", probes.size_hint().1.filter(|_| arguments.shard.is_none()));
     if std::io::stdout().is_terminal() {
         progress.hide();
     }
-    let mut rows = Rows::stdout(format, &["probe", "rank", "candidate", "label", "distance"]);
-    gallery.identify(probes, arguments.top.get(), |outcome| {
-        progress.see(&outcome);
-        let Outcome::Done { identity, value: candidates, .. } = outcome else { return Ok(()) };
-        (1..).zip(&candidates).try_for_each(|(rank, candidate)| {
-            anyhow::Ok(rows.push(&[
-                Cell::Text(&identity.id),
-                Cell::Integer(rank),
-                Cell::Text(&candidate.id),
-                Cell::Text(&candidate.label),
-                Cell::Distance(candidate.distance),
-            ])?)
-        })
-    })?;
-    anyhow::ensure!(progress.faces() > 0, "no probe could be matched");
+    let shard = arguments.shard.unwrap_or_default();
+    let (mut rows, mut matches) = (Rows::stdout(format, &FIELDS), 0);
+    gallery.identify(
+        probes.filter(|file| shard.holds(file.id())),
+        arguments.top.get(),
+        |outcome| {
+            progress.see(&outcome);
+            let Outcome::Done { identity, value: candidates, .. } = outcome else { return Ok(()) };
+            for (rank, candidate) in (1..).zip(&candidates) {
+                let decision = Decision::of(candidate.distance, threshold);
+                if rank == 1 {
+                    matches += usize::from(decision == Decision::Match);
+                    if let Some(review) = &mut review {
+                        review.offer(
+                            [&identity.id, &candidate.id],
+                            candidate.distance,
+                            decision.name(),
+                        );
+                    }
+                }
+                rows.push(&[
+                    Cell::Text(&identity.id),
+                    Cell::Integer(rank),
+                    Cell::Text(&candidate.id),
+                    Cell::Text(&candidate.label),
+                    Cell::Distance(candidate.distance),
+                    Cell::Text(decision.name()),
+                ])?;
+            }
+            anyhow::Ok(())
+        },
+    )?;
+    progress.hide();
+    // A shard may get no probe at all, or only damaged ones, while the job as a whole goes well.
+    anyhow::ensure!(progress.faces() > 0 || arguments.shard.is_some(), "no probe could be matched");
     rows.finish()?;
+    if let Some(review) = review {
+        review
+            .write("Candidates", [&arguments.probes, std::slice::from_ref(&arguments.gallery)])?;
+    }
+
+    explain(threshold, arguments.fpir);
     let (probes, known) = (counted(progress.faces(), "probe"), counted(gallery.faces(), "face"));
-    Ok(progress.finish(format_args!("Matched {probes} against {known}")))
+    let found = threshold.map(|_| format!(", and found {matches},")).unwrap_or_default();
+    Ok(progress.finish(format_args!("Matched {probes} against {known}{found}")))
 }

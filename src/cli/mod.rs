@@ -1,6 +1,7 @@
 //! The command line: a file for each command, and the only code that prints.
 
 mod bench;
+mod dedupe;
 mod experiments;
 mod export;
 mod gallery;
@@ -8,6 +9,9 @@ mod identify;
 mod inspect;
 mod options;
 mod output;
+mod review;
+mod search;
+mod verify;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
@@ -46,11 +50,14 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Match(identify::Arguments),
+    Verify(verify::Arguments),
+    Dedupe(dedupe::Arguments),
     #[command(flatten)]
     Gallery(gallery::Command),
     #[command(flatten)]
     Experiments(experiments::Command),
     Bench(bench::Arguments),
+    Search(search::Arguments),
     Inspect(inspect::Arguments),
     #[command(subcommand)]
     Export(export::Command),
@@ -63,6 +70,9 @@ fn run(Arguments { command, format, threads }: Arguments) -> anyhow::Result<Exit
         Command::Match(arguments) => identify::run(arguments, format),
         Command::Gallery(command) => gallery::run(command, format),
         Command::Experiments(command) => experiments::run(command, format),
+        Command::Verify(arguments) => verify::run(arguments, format),
+        Command::Dedupe(arguments) => dedupe::run(arguments, format),
+        Command::Search(arguments) => search::run(arguments, format),
         Command::Bench(arguments) => bench::run(arguments, format),
         Command::Inspect(arguments) => inspect::run(arguments, format),
         Command::Export(command) => export::run(command, format),

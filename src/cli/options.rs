@@ -1,7 +1,12 @@
 //! Options that several commands share.
 
+use std::path::Path;
+use std::str::FromStr;
+
+use anyhow::bail;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use coeface::search::{Metric, Strategy};
+use coeface::source::{Loaded, Record, Source};
 use coeface::{Align, Domain, Labels, Method, Parameters, Settings};
 
 /// A parser for one of `choices`, by name.
@@ -28,7 +33,7 @@ pub struct ModelOptions {
 #[command(next_help_heading = "Model options", about = None, long_about = None)]
 pub struct Tuning {
     /// The distance between templates (default l2)
-    #[arg(long, value_parser = choice(&[("l2", Metric::L2), ("l1", Metric::L1), ("cosine", Metric::Cosine)]))]
+    #[arg(long)]
     pub metric: Option<Metric>,
     /// The decoders (default compressed)
     #[arg(long)]
@@ -43,7 +48,7 @@ pub struct Tuning {
     #[arg(long)]
     pub labels: Option<Labels>,
     /// How the gallery is searched; the results are the same
-    #[arg(long, default_value = "auto", value_parser = choice(&[("auto", Strategy::Auto), ("kdtree", Strategy::KdTree), ("scan", Strategy::Scan)]))]
+    #[arg(long, value_enum, default_value_t)]
     pub search: Strategy,
     #[command(flatten)]
     pub parameters: Parameters,
@@ -70,4 +75,35 @@ impl ModelOptions {
     pub fn over(&self, base: Settings) -> Settings {
         self.tuning.over(Settings { method: self.method.unwrap_or(base.method), ..base })
     }
+}
+
+/// A share, above 0 and below 1.
+#[derive(Clone, Copy)]
+pub struct Rate(pub f64);
+
+impl FromStr for Rate {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let rate = text.parse().ok().filter(|&rate| 0.0 < rate && rate < 1.0);
+        rate.map(Self).ok_or("write a share between 0 and 1, such as 0.01 for 1%")
+    }
+}
+
+/// The first face of a file or, for `FILE#2`, its second.
+pub fn one_face(path: &Path) -> anyhow::Result<Record> {
+    let numbered = path.to_str().filter(|_| !path.exists()).and_then(|id| id.rsplit_once('#'));
+    let numbered =
+        numbered.and_then(|(file, number)| Some((Path::new(file), number.parse().ok()?)));
+    let (file, number): (_, usize) = numbered.unwrap_or((path, 1));
+    let mut source = Source::open(file)?;
+    let (Some(entry), None) = (source.next(), source.next()) else {
+        bail!("{} is not a single image or record", file.display());
+    };
+    let face = match entry.read() {
+        Loaded::Faces(faces) => faces.into_iter().nth(number.wrapping_sub(1)),
+        Loaded::Skipped(skip) => return Err(skip.into()),
+        Loaded::PassedOver => None,
+    };
+    face.ok_or_else(|| anyhow::anyhow!("{} has no face {number}", file.display()))
 }

@@ -1,6 +1,7 @@
 //! A trained method: what turns a photograph into a template.
 
 mod adopt;
+mod calibration;
 mod descriptor;
 mod extractor;
 mod pictures;
@@ -13,6 +14,8 @@ mod train;
 use ndarray::{Array2, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
+use self::calibration::Calibration;
+pub use self::calibration::FEWEST_PEOPLE;
 use self::extractor::Extractor;
 pub use self::sample::{Digest, SAMPLE_FACES, Sample, digest};
 pub use self::settings::{Kernel, Labels, Method, Parameters, Settings, Wavelet};
@@ -30,6 +33,7 @@ pub struct Model {
     settings: Settings,
     extractor: Extractor,
     subspace: Subspace,
+    calibration: Option<Calibration>,
 }
 
 /// The scratch memory of one thread.
@@ -90,6 +94,13 @@ impl Model {
     /// The length of a template.
     pub fn dims(&self) -> usize {
         self.subspace.dims()
+    }
+
+    /// The distance within which a share `fpir` of strangers find one of `faces` gallery faces;
+    /// `faces` is 1 for comparing a pair. There is none if the model was trained on fewer than
+    /// [`FEWEST_PEOPLE`], or [`Settings::uncalibrated`].
+    pub fn threshold(&self, fpir: f64, faces: usize) -> Option<f32> {
+        self.calibration.as_ref()?.threshold(fpir, faces)
     }
 
     /// Decodes a batch of records into templates.

@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 use std::convert::Infallible;
 
-use super::extractor::Extractor;
+use ndarray::Axis;
+
+use super::calibration::{Calibration, FEWEST_PEOPLE};
+use super::extractor::{Extractor, Features};
 use super::subspace::{Subspace, TrainingSet};
 use super::{Model, Sample, Settings, digest};
 use crate::Error;
@@ -71,9 +74,34 @@ impl Model {
         let extractor = Extractor::train(&examples, feature, settings)?;
         let people = people(&examples, settings);
         let features = extractor.training_features(examples)?;
-        let set = TrainingSet { features, scales: extractor.scales(), people };
-        let subspace = Subspace::train(set, training, settings.dims).map_err(Error::Settings)?;
-        Ok(Self { settings: settings.clone(), extractor, subspace })
+        let train = |features, people, dims| {
+            Subspace::train(
+                TrainingSet { features, scales: extractor.scales(), people },
+                training,
+                dims,
+            )
+        };
+        let kept =
+            (!settings.uncalibrated && features.nrows() >= FEWEST_PEOPLE).then(|| features.clone());
+        let subspace = train(features, people.clone(), settings.dims).map_err(Error::Settings)?;
+
+        let calibration = kept.and_then(|features| {
+            let templates =
+                |subspace: &Subspace| subspace.project(Features::Dense(features.view()));
+            let retrained = |rows: &[usize]| {
+                let people = people.as_ref().map(|all| rows.iter().map(|&row| all[row]).collect());
+                let train = |dims| train(features.select(Axis(0), rows), people.clone(), dims);
+                // Fewer faces may not span as many axes.
+                Some(templates(&train(settings.dims).or_else(|_| train(None)).ok()?))
+            };
+            Calibration::measure(
+                templates(&subspace).view(),
+                people.as_deref(),
+                settings.metric,
+                retrained,
+            )
+        });
+        Ok(Self { settings: settings.clone(), extractor, subspace, calibration })
     }
 }
 

@@ -2,7 +2,6 @@
 
 use fearless_simd::Level;
 use ndarray::{Array2, ArrayView2};
-use serde::{Deserialize, Serialize};
 
 use super::codes::Codes;
 use super::ranking::Ranking;
@@ -18,8 +17,8 @@ const FEWEST_CODED_ROWS: usize = 64;
 const QUERIES_PER_PASS: usize = 480;
 
 /// How an index finds rows. The results are the same.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[value(rename_all = "lower")]
 pub enum Strategy {
     /// Whichever is faster for the metric and the number of rows and dimensions.
     #[default]

@@ -111,7 +111,7 @@ fn escaped_byte(text: &str) -> Option<u8> {
 }
 
 /// The inverse of [`text`].
-fn path_of(text: &str) -> PathBuf {
+pub(super) fn path_of(text: &str) -> PathBuf {
     let mut parts = text.split('\\');
     let mut bytes = Vec::from(parts.next().unwrap_or_default());
     for part in parts {

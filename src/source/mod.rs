@@ -31,6 +31,7 @@ mod record;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io, iter};
 
@@ -95,6 +96,28 @@ impl Source {
         read.map_err(|cause| SourceError { path: path.to_owned(), cause })?;
         let listing = |paths| Self::of(list::entries(io::Cursor::new(paths), Ids::AsTyped));
         Ok([paths.clone(), paths].map(listing))
+    }
+
+    /// The files of `paths` again, but only those that hold the faces with these `ids`.
+    pub fn revisit(
+        paths: &[PathBuf],
+        ids: &BTreeSet<&str>,
+    ) -> impl Iterator<Item = Entry> + Send + use<> {
+        // `!` and `#` may or may not be part of a file's name, so every reading is allowed for.
+        let readings = |id: &&str| {
+            let cuts = id.match_indices(['!', '#']).map(|(at, _)| at).chain([id.len()]);
+            cuts.map(|at| id[..at].to_owned()).collect::<Vec<_>>()
+        };
+        let files: BTreeSet<String> = ids.iter().flat_map(readings).collect();
+        // Standard input cannot be read twice, but the ids of its faces are their paths.
+        let listed = |path: &PathBuf| match path == Path::new(STANDARD_INPUT) {
+            true => {
+                files.iter().map(|file| id::path_of(file)).filter(|file| file.is_file()).collect()
+            }
+            false => vec![path.clone()],
+        };
+        let sources = Self::open_all(paths.iter().flat_map(listed).collect());
+        sources.into_iter().flatten().filter(move |entry| files.contains(entry.id()))
     }
 
     fn chain(paths: Vec<PathBuf>, ids: Ids) -> Result<Self, SourceError> {

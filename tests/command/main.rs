@@ -1,9 +1,12 @@
 //! The command, run as its users run it.
 
 mod accuracy;
+mod deciding;
+mod duplicates;
 mod examining;
 mod experiments;
 mod galleries;
 mod matching;
 mod neural;
 mod support;
+mod vectors;

@@ -1,31 +1,28 @@
 //! `coeface export coefficients` and `coeface export plane`.
 
 use std::io::Cursor;
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{anyhow, bail, ensure};
+use anyhow::{anyhow, ensure};
 use coeface::examine;
-use coeface::source::{Loaded, Record, Source};
+use coeface::source::Record;
 use image::{DynamicImage, ImageBuffer, ImageFormat};
 use ndarray::{Array2, arr0};
 use ndarray_npy::{NpzWriter, WriteNpyExt};
 
-use crate::cli::output::{counted, write_file};
+use crate::cli::options::one_face;
+use crate::cli::output::write_file;
 
 /// One face of one file, and where its export goes.
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
 struct Target {
-    /// An image, or a record that holds one
+    /// An image, or a record; write FILE#2 for its second face
     file: PathBuf,
     /// The file to write
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
-    /// Which face, if the file holds several
-    #[arg(long, value_name = "N", default_value = "1")]
-    face: NonZeroUsize,
 }
 
 impl Target {
@@ -37,18 +34,7 @@ impl Target {
             output.is_none() || output != self.file.canonicalize().ok(),
             "{name} would be overwritten; choose another -o"
         );
-        let mut source = Source::open(&self.file)?;
-        let (Some(entry), None) = (source.next(), source.next()) else {
-            bail!("{name} is not a single image or record");
-        };
-        let faces = match entry.read() {
-            Loaded::Faces(faces) => faces,
-            Loaded::Skipped(skip) => bail!("{skip}"),
-            Loaded::PassedOver => Vec::new(),
-        };
-        let Some(record) = faces.get(self.face.get() - 1) else {
-            bail!("{name} holds {}", counted(faces.len(), "face"));
-        };
+        let record = &one_face(&self.file)?;
         take(record).map_err(|cause| anyhow!("{}: {cause}", record.identity.id))
     }
 }
@@ -109,8 +95,9 @@ pub fn plane(Plane { target, component, reduce }: Plane) -> anyhow::Result<ExitC
     if extension == "npy" {
         plane.write_npy(&mut contents)?;
     } else {
-        // A lossy 8-bit plane may overshoot 255, but not by its whole range.
-        let is_deep = plane.iter().any(|&sample| sample >= 512.0);
+        let is_signed = plane.iter().any(|&sample| sample < -0.5);
+        ensure!(!is_signed, "PNG cannot hold this plane's negative samples; name the output X.npy");
+        let is_deep = plane.iter().any(|&sample| sample > 255.5);
         grey_image(&plane, is_deep).write_to(&mut contents, ImageFormat::Png)?;
     }
     write_file(&target.output, contents.get_ref())?;

@@ -1,0 +1,124 @@
+//! `coeface dedupe`.
+
+use std::io;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::ensure;
+use coeface::dedupe::{Duplicates, Likeness, Photos, same_person};
+use coeface::gallery::Store;
+use coeface::source::Source;
+use coeface::{Settings, Shard};
+
+use super::gallery;
+use super::options::{ModelOptions, Rate};
+use super::output::{Cell, Format, Progress, Rows, counted, note};
+use super::review::Review;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Same {
+    /// One photograph, re-encoded or re-framed
+    Photo,
+    /// One person, by the method and its threshold
+    Person,
+}
+
+/// Find photographs or people that a gallery holds twice
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  coeface dedupe corpora/demo --same photo
+  coeface dedupe corpora/demo/gallery --same person --groups")]
+pub struct Arguments {
+    /// A source or a stored gallery
+    gallery: PathBuf,
+    /// What the faces of a pair have in common
+    #[arg(long)]
+    same: Same,
+    /// Write a row for each face of each group, in place of the pairs
+    #[arg(long, conflicts_with = "shard")]
+    groups: bool,
+    /// For --same person: the share of faces with no mate that may be paired
+    #[arg(long, value_name = "P", default_value = "0.01")]
+    fpir: Rate,
+    /// Write only the pairs whose b falls to this part of N
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Also write a page that shows the nearest pairs side by side
+    #[arg(long, value_name = "FILE.html")]
+    review: Option<PathBuf>,
+    #[command(flatten)]
+    model: ModelOptions,
+}
+
+fn find(arguments: &Arguments, progress: &mut Progress) -> anyhow::Result<Duplicates> {
+    let (path, shard) = (&arguments.gallery, arguments.shard.unwrap_or_default());
+    Ok(match arguments.same {
+        Same::Person => {
+            let gallery = gallery::open(path, &arguments.model, Settings::default(), progress)?;
+            progress.begin("comparing", None);
+            same_person(&gallery, arguments.fpir.0, shard)?
+        }
+        Same::Photo if Store::is_gallery(path) => {
+            progress.begin("comparing", None);
+            Photos::from_store(&Store::open(path)?)?.copies(shard)
+        }
+        Same::Photo => {
+            let source = Source::open(path)?;
+            progress.begin("photographs", source.size_hint().1);
+            let domain = arguments.model.tuning.domain.unwrap_or_default();
+            Photos::read(source, domain, |face| progress.see(face)).copies(shard)
+        }
+    })
+}
+
+fn write_pairs(found: &Duplicates, format: Format) -> io::Result<()> {
+    let mut rows = Rows::stdout(format, &["a", "b", "distance", "likeness"]);
+    for pair in &found.pairs {
+        let [a, b] = pair.faces.map(|face| Cell::Text(&found.members[face].id));
+        rows.push(&[a, b, Cell::Distance(pair.distance), Cell::Text(pair.likeness.name())])?;
+    }
+    rows.finish()
+}
+
+fn write_groups(found: &Duplicates, groups: &[Vec<usize>], format: Format) -> io::Result<()> {
+    let mut rows = Rows::stdout(format, &["group", "id", "label"]);
+    for (number, group) in (1..).zip(groups) {
+        for member in group.iter().map(|&face| &found.members[face]) {
+            rows.push(&[Cell::Integer(number), Cell::Text(&member.id), Cell::Text(&member.label)])?;
+        }
+    }
+    rows.finish()
+}
+
+pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
+    let mut progress = Progress::default();
+    let review = arguments.review.as_deref().map(Review::new).transpose()?;
+    let found = find(&arguments, &mut progress)?;
+    progress.hide();
+    ensure!(
+        !found.members.is_empty(),
+        "{} holds no face that can be read",
+        arguments.gallery.display()
+    );
+    let groups = found.groups();
+    if let Some(mut review) = review {
+        for pair in &found.pairs {
+            let ids = pair.faces.map(|face| found.members[face].id.as_str());
+            review.offer(ids, pair.distance, pair.likeness.name());
+        }
+        let faces = std::slice::from_ref(&arguments.gallery);
+        review.write("Possible duplicates", [faces, faces])?;
+    }
+    if arguments.groups {
+        write_groups(&found, &groups, format)
+    } else {
+        write_pairs(&found, format)
+    }?;
+
+    if found.pairs.iter().any(|pair| pair.likeness == Likeness::Reframed) {
+        note("A re-framed pair may also be two photographs that were taken moments apart.");
+    }
+    let (pairs, faces) = (counted(found.pairs.len(), "pair"), counted(found.members.len(), "face"));
+    let groups = counted(groups.len(), "group");
+    Ok(progress.finish(format_args!("Found {pairs}, in {groups}, among {faces}")))
+}

@@ -1,0 +1,47 @@
+//! Yes or no, at a known rate of false matches.
+
+use crate::model::{Model, Workspace};
+use crate::source::{Record, Skip};
+
+/// Whether two faces are taken for one person.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decision {
+    /// They are nearer than strangers come, except at the chosen rate.
+    Match,
+    /// They are not that near. They may still be one person.
+    NotFound,
+    /// The gallery has too few people to tell how near strangers come.
+    Undecided,
+}
+
+impl Decision {
+    /// The decision on a `distance`, given a [`Model::threshold`].
+    pub fn of(distance: f32, threshold: Option<f32>) -> Self {
+        match threshold {
+            Some(threshold) if distance <= threshold => Self::Match,
+            Some(_) => Self::NotFound,
+            None => Self::Undecided,
+        }
+    }
+
+    /// The name used in output.
+    pub fn name(self) -> &'static str {
+        ["match", "not found", "undecided"][self as usize]
+    }
+}
+
+impl Model {
+    /// The distance between two faces, or the first of them that has no template.
+    pub fn distance(&self, pair: &[Record; 2]) -> Result<f32, Box<Skip>> {
+        let templates = self.templates(pair, &mut Workspace::default());
+        for (record, admitted) in pair.iter().zip(templates.by_record([(); 2])) {
+            admitted.map_err(|refusal| Skip {
+                identity: record.identity.clone(),
+                cause: refusal.into_cause(),
+            })?;
+        }
+        let rows = templates.rows();
+        let [a, b] = [0, 1].map(|row| rows.row(row).to_vec());
+        Ok(self.settings().metric.distance(&a, &b))
+    }
+}

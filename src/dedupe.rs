@@ -1,1 +1,0 @@
-//! Finds faces that a gallery holds twice.

@@ -1,0 +1,48 @@
+//! Finds one person in several photographs.
+
+use ndarray::{Axis, s};
+use rayon::prelude::*;
+
+use super::{Duplicates, Likeness, MOST_PAIRS_PER_FACE, ROWS_PER_TASK};
+use crate::gallery::Gallery;
+use crate::model::FEWEST_PEOPLE;
+use crate::search::{Neighbour, Pair};
+use crate::{Error, Shard};
+
+/// Neighbours that are fetched for a face at first. About half of them are earlier than it.
+const FETCHED: usize = 6 * MOST_PAIRS_PER_FACE;
+
+/// The pairs of `gallery` that are near enough to be one person, and whose later id falls to
+/// `shard`. At most a share `fpir` of the faces that have no mate should be in a pair.
+///
+/// Every face is compared with every other, so the time grows with the square of their number.
+pub fn same_person(gallery: &Gallery, fpir: f64, shard: Shard) -> Result<Duplicates, Error> {
+    let threshold = gallery.model().threshold(fpir, gallery.faces()).ok_or_else(|| {
+        Error::Settings(format!(
+            "a gallery of fewer than {FEWEST_PEOPLE} people cannot tell how near is the same \
+             person; add more faces, or rank them with `match`"
+        ))
+    })?;
+    let roster = gallery.roster()?;
+    let (members, index) = (roster.members(), roster.index());
+    let templates = index.vectors();
+    let pairs_of = |(&row, mut near): (&usize, Vec<Neighbour>)| {
+        // In a crowd of later faces, look further, so that the crowd stays one group.
+        if near.len() == FETCHED && near.iter().all(|other| other.row >= row) {
+            near =
+                index.within(templates.slice(s![row..=row, ..]), threshold, usize::MAX).remove(0);
+        }
+        let earlier =
+            near.into_iter().filter(move |other| other.row < row).take(MOST_PAIRS_PER_FACE);
+        earlier.map(move |other| {
+            (Pair { row, earlier: other.row, distance: other.distance }, Likeness::Person)
+        })
+    };
+    let rows: Vec<usize> =
+        (0..members.len()).filter(|&row| shard.holds(&members[row].id)).collect();
+    let pairs = rows.par_chunks(ROWS_PER_TASK).flat_map_iter(|rows| {
+        let near = index.within(templates.select(Axis(0), rows).view(), threshold, FETCHED);
+        rows.iter().zip(near).flat_map(pairs_of)
+    });
+    Ok(Duplicates::new(members.to_vec(), pairs.collect()))
+}

@@ -1,0 +1,150 @@
+//! Finds one photograph in several files.
+
+use std::convert::Infallible;
+
+use ndarray::{Array2, ArrayView2, Axis, s};
+use rayon::prelude::*;
+
+use super::signature::{LEN, Signatures, Signer};
+use super::{Duplicates, Likeness, MOST_PAIRS_PER_FACE, ROWS_PER_TASK, reframed};
+use crate::face::Thumbnail;
+use crate::gallery::{Member, Store};
+use crate::groups::leaders;
+use crate::job::{Domain, Face, Input, Outcome, Reader, stream};
+use crate::linalg::{product, symmetric_eigen};
+use crate::model::Settings;
+use crate::search;
+use crate::source::Record;
+use crate::subspace::projection::Projection;
+use crate::{Error, Shard};
+
+/// Between signatures of the frame. Copies lie within 0.08 even at JPEG quality 1; other
+/// photographs of one sitting start at 0.13, and other people at 0.3.
+const REENCODED_RADIUS: f32 = 0.1;
+/// Between signatures of the face. Most re-framed copies lie within it, but so do a few other
+/// photographs of one sitting; other people start at 0.4.
+const REFRAMED_RADIUS: f32 = 0.22;
+/// Rows from which the principal axes are taken.
+const AXES_SAMPLE: usize = 4096;
+
+/// Stored thumbnails that are read before they are signed, on all cores.
+const THUMBNAILS_HELD: usize = 8192;
+
+/// The photographs among which to look for copies.
+#[derive(Default)]
+pub struct Photos {
+    members: Vec<Member>,
+    frames: Vec<[f32; LEN]>,
+    faces: Vec<[f32; LEN]>,
+}
+
+impl Photos {
+    /// Reads `inputs`. `observe` hears of each, and is where to learn of those that were skipped.
+    pub fn read(
+        inputs: impl Iterator<Item: Input> + Send,
+        domain: Domain,
+        mut observe: impl FnMut(&Outcome<()>),
+    ) -> Self {
+        let intake = Settings { domain, ..Settings::default() }.intake();
+        let sign = |(reader, signer): &mut (Reader, Signer), records: &[Record]| {
+            let sign =
+                |face: Face| Ok(signer.sign(face.thumbnail().expect("the default method's form")));
+            reader.faces(records, &intake, sign)
+        };
+        let mut photos = Self::default();
+        let Ok(()) = stream(inputs, sign, |outcome| {
+            let (notice, face) = outcome.split();
+            observe(&notice);
+            if let Some((identity, signatures)) = face {
+                photos.push(Member { id: identity.id, label: identity.label }, signatures);
+            }
+            Ok::<_, Infallible>(())
+        });
+        photos
+    }
+
+    /// Reads the thumbnails of a stored gallery.
+    pub fn from_store(store: &Store) -> Result<Self, Error> {
+        let (mut photos, mut batch) = (Self::default(), Vec::new());
+        store.each_face(|id, label, thumbnail| {
+            batch.push((Member { id: id.into(), label: label.into() }, thumbnail));
+            if batch.len() == THUMBNAILS_HELD {
+                photos.sign_all(&mut batch);
+            }
+        })?;
+        photos.sign_all(&mut batch);
+        Ok(photos)
+    }
+
+    fn sign_all(&mut self, batch: &mut Vec<(Member, Thumbnail)>) {
+        let sign = |signer: &mut Signer, (member, thumbnail)| (member, signer.sign(&thumbnail));
+        let faces = batch.par_drain(..).with_min_len(ROWS_PER_TASK);
+        for (member, signatures) in faces.map_init(Signer::default, sign).collect::<Vec<_>>() {
+            self.push(member, signatures);
+        }
+    }
+
+    fn push(&mut self, member: Member, signatures: Signatures) {
+        self.members.push(member);
+        self.frames.push(signatures.frame);
+        self.faces.push(signatures.face);
+    }
+
+    /// The pairs that are one photograph, and whose later id falls to `shard`.
+    pub fn copies(mut self, shard: Shard) -> Duplicates {
+        self.sort_by_id();
+        let Self { members, frames, faces } = self;
+        let [mut frames, faces] = [frames, faces].map(Array2::from);
+        turn_to_principal_axes(&mut frames);
+        // Every shard needs all these, to know which rows the second search can do without.
+        let reencoded =
+            search::pairs_within(frames.view(), REENCODED_RADIUS, MOST_PAIRS_PER_FACE, |_| true);
+        drop(frames);
+
+        let leaders = leaders(members.len(), reencoded.iter().map(|pair| [pair.earlier, pair.row]));
+        let originals: Vec<_> = (0..members.len()).filter(|&row| leaders[row] == row).collect();
+        let reports = |row: usize| shard.holds(&members[row].id);
+        let reframed = reframed::pairs_within(
+            faces.view(),
+            &originals,
+            REFRAMED_RADIUS,
+            MOST_PAIRS_PER_FACE,
+            reports,
+        );
+        let reencoded = reencoded.into_iter().filter(|pair| reports(pair.row));
+        let pairs = reencoded.map(|pair| (pair, Likeness::Reencoded));
+        let pairs =
+            pairs.chain(reframed.into_iter().map(|pair| (pair, Likeness::Reframed))).collect();
+        Duplicates::new(members, pairs)
+    }
+
+    /// Makes the result independent of the order of the inputs. An id counts once.
+    fn sort_by_id(&mut self) {
+        if self.members.is_sorted_by(|a, b| a.id < b.id) {
+            return;
+        }
+        let mut order: Vec<usize> = (0..self.members.len()).collect();
+        order.par_sort_by_key(|&row| &self.members[row].id);
+        order.dedup_by_key(|row| &self.members[*row].id);
+        for signatures in [&mut self.frames, &mut self.faces] {
+            *signatures = order.iter().map(|&row| signatures[row]).collect();
+        }
+        self.members = order.iter().map(|&row| self.members[row].clone()).collect();
+    }
+}
+
+/// Rotates the rows, which keeps their distances, so that the few axes that a kd-tree can use hold
+/// most of the variance.
+fn turn_to_principal_axes(vectors: &mut Array2<f32>) {
+    let stride = vectors.nrows().div_ceil(AXES_SAMPLE).max(1);
+    let sample: ArrayView2<f32> = vectors.slice(s![..;stride, ..]);
+    let Some(mean) = sample.mean_axis(Axis(0)) else { return };
+    let centred = (&sample - &mean).mapv(f64::from);
+    let (_, axes) = symmetric_eigen(product(centred.t(), centred.view()).view());
+    let rotation = Projection::new(mean, axes.mapv(|value| value as f32).view());
+    let tasks: Vec<_> = vectors.axis_chunks_iter_mut(Axis(0), ROWS_PER_TASK).collect();
+    tasks.into_par_iter().for_each(|mut rows| {
+        let turned = rotation.dense(rows.view());
+        rows.assign(&turned);
+    });
+}

@@ -1,0 +1,158 @@
+//! How near a stranger comes to a gallery face by chance, and so where to draw the threshold.
+//!
+//! Faces that trained a model lie farther from each other than a stranger does from them. So some
+//! people are held out, a model is trained without them, and they stand in for strangers.
+
+use ndarray::{Array2, ArrayView2, Axis};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::groups::leaders;
+use crate::search::Metric;
+
+/// With fewer people there are too few pairs to tell how the distances tail off.
+pub const FEWEST_PEOPLE: usize = 25;
+/// One person in this many is held out at a time.
+const FOLDS: usize = 4;
+/// No further fold is trained once there are this many distances.
+const ENOUGH_PAIRS: usize = 40_000;
+/// Faces this many spreads nearer than the median pair are taken for one person, labelled or not.
+/// Hardly one pair of strangers in 10,000 is, which leaves the quantiles below as they were.
+const SAME_PERSON_SPREADS: f32 = 6.0;
+/// Quantiles that are kept. The first, from which the tail is extrapolated, is the 0.5% point: far
+/// enough out to be in the tail, and too far in for a few unnoticed repeats to move it.
+const QUANTILES: usize = 200;
+/// Distances that each quantile must rest on.
+const FEWEST_PER_QUANTILE: usize = 10;
+/// The tail flattens further out, so only this share of its measured steepness is relied on.
+const STEEPNESS_MARGIN: f32 = 0.7;
+/// Repeats that go unnoticed make the tail seem flat, but leave the bulk alone. On every face set
+/// tried, the exponent times the spread of the bulk was above this.
+const LEAST_STEEPNESS: f32 = 1.1;
+
+/// The distribution of the distance between a stranger and one gallery face.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Calibration {
+    /// The distances that 1, 2, 3 ... times `step` of all pairs fall within.
+    quantiles: Vec<f32>,
+    step: f64,
+    /// Below the first quantile, the share of pairs goes as the distance to this power.
+    exponent: f64,
+}
+
+/// The distances between each of `rows` and the `others` that `among` picks for it.
+fn distances(
+    rows: ArrayView2<f32>,
+    others: ArrayView2<f32>,
+    among: impl Fn(usize) -> usize + Sync,
+    metric: Metric,
+) -> Vec<f32> {
+    let values = |matrix: ArrayView2<'_, f32>| matrix.iter().copied().collect::<Vec<_>>();
+    let (len, rows, others) = (rows.ncols(), values(rows), values(others));
+    let of_row = |(at, row)| {
+        others.chunks(len).take(among(at)).map(move |other| metric.distance(row, other))
+    };
+    rows.par_chunks(len).enumerate().flat_map_iter(of_row).collect()
+}
+
+/// The median of `sorted` distances, and a robust standard deviation of their logarithms.
+fn bulk(sorted: &[f32]) -> (f32, f32) {
+    let [low, median, high] = [1, 2, 3].map(|quarter| sorted[quarter * sorted.len() / 4]);
+    (median, (high / low).ln() / 1.349)
+}
+
+/// A number for each face, equal for faces that are labelled alike or lie far too near for chance.
+fn apparent_people(
+    templates: ArrayView2<f32>,
+    labelled: Option<&[usize]>,
+    metric: Metric,
+) -> Vec<usize> {
+    let count = templates.nrows();
+    let all = distances(templates, templates, |row| row, metric);
+    let mut sorted = all.clone();
+    sorted.par_sort_unstable_by(f32::total_cmp);
+    let (median, spread) = bulk(&sorted);
+    let near = median * (-SAME_PERSON_SPREADS * spread).exp();
+    let pairs = (0..count).flat_map(|later| (0..later).map(move |earlier| [earlier, later]));
+    let is_one_person = |&([a, b], distance): &([usize; 2], f32)| {
+        distance < near || labelled.is_some_and(|people| people[a] == people[b])
+    };
+    leaders(count, pairs.zip(all).filter(is_one_person).map(|(pair, _)| pair))
+}
+
+impl Calibration {
+    /// Calibrates on the training faces, if they show enough people.
+    ///
+    /// `templates` are theirs under the finished model, and `retrained` gives theirs under a model
+    /// that is trained on the listed faces alone.
+    pub fn measure(
+        templates: ArrayView2<f32>,
+        labelled: Option<&[usize]>,
+        metric: Metric,
+        mut retrained: impl FnMut(&[usize]) -> Option<Array2<f32>>,
+    ) -> Option<Self> {
+        if templates.nrows() < FEWEST_PEOPLE {
+            return None;
+        }
+        let person_of = apparent_people(templates, labelled, metric);
+        let faces = 0..person_of.len();
+        let people: Vec<usize> = faces.clone().filter(|&face| person_of[face] == face).collect();
+        if people.len() < FEWEST_PEOPLE {
+            return None;
+        }
+        let fold_of =
+            |face: usize| people.partition_point(|&person| person < person_of[face]) % FOLDS;
+        let mut impostors = Vec::new();
+        for fold in 0..FOLDS {
+            let (strangers, known): (Vec<_>, Vec<_>) =
+                faces.clone().partition(|&face| fold_of(face) == fold);
+            let templates = retrained(&known)?;
+            let [strangers, known] =
+                [strangers, known].map(|rows| templates.select(Axis(0), &rows));
+            impostors.extend(distances(strangers.view(), known.view(), |_| usize::MAX, metric));
+            if impostors.len() >= ENOUGH_PAIRS {
+                break;
+            }
+        }
+        Self::of(impostors)
+    }
+
+    /// Summarises distances between different people, unless they are too alike to have a tail.
+    fn of(mut impostors: Vec<f32>) -> Option<Self> {
+        impostors.par_sort_unstable_by(f32::total_cmp);
+        let stride = (impostors.len() / QUANTILES).max(FEWEST_PER_QUANTILE);
+        let quantiles: Vec<f32> =
+            impostors.iter().copied().skip(stride - 1).step_by(stride).collect();
+        let measured = 5f32.ln() / (quantiles.get(4)? / quantiles[0]).ln();
+        let exponent = (STEEPNESS_MARGIN * measured).max(LEAST_STEEPNESS / bulk(&impostors).1);
+        let step = stride as f64 / impostors.len() as f64;
+        exponent.is_normal().then_some(Self { quantiles, step, exponent: exponent.into() })
+    }
+
+    /// The distance within which a share `fpir` of strangers find one of `faces` gallery faces.
+    pub fn threshold(&self, fpir: f64, faces: usize) -> Option<f32> {
+        // Each face is one more chance. Chances are not independent, which errs on the safe side.
+        let steps = -((-fpir).ln_1p() / faces as f64).exp_m1() / self.step;
+        let whole = (steps as usize).clamp(1, self.quantiles.len().max(1));
+        Some(self.quantiles.get(whole - 1)? * steps.min(1.0).powf(self.exponent.recip()) as f32)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn thresholds_err_on_the_safe_side_of_a_known_distribution() {
+        // The share of pairs within d is d^40 at the near end, and the bulk is that of real faces.
+        let at = |share: f64| (share / (1.0 - share)).powf(1.0 / 40.0);
+        let impostors = (1..50_000).map(|rank| at(f64::from(rank) / 50_000.0) as f32);
+        let calibration = Calibration::of(impostors.collect()).unwrap();
+        for (fpir, faces) in [(0.1, 1), (0.01, 1), (0.01, 100), (0.01, 1_000_000)] {
+            let threshold = f64::from(calibration.threshold(fpir, faces).unwrap());
+            let ideal = at(fpir / faces as f64);
+            assert!((0.85 * ideal..1.001 * ideal).contains(&threshold), "{fpir} of {faces}");
+        }
+        assert!(Calibration::of(vec![1.0; 1000]).is_none());
+    }
+}
