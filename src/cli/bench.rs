@@ -8,8 +8,9 @@ use coeface::bench::{self, Comparison, Route};
 use coeface::source::{Loaded, Record, Source};
 use coeface::{Outcome, Settings};
 
+use super::experiments::{no_skipping, page};
 use super::options::ModelOptions;
-use super::output::{Cell, Format, Progress, Rows, counted, note};
+use super::output::{Cell, Format, Progress, Rows, counted, note, write_file};
 
 /// Bytes of images after which no more are loaded.
 const MOST_BYTES: usize = 1 << 30;
@@ -20,7 +21,7 @@ const MOST_BYTES: usize = 1 << 30;
 /// The routes take turns for a few rounds, and each one's best round is shown.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  coeface bench archive/
+  coeface bench corpora/demo/probes
   coeface bench corpora/demo/jpeg2000 --method coefficients --search kdtree")]
 pub struct Arguments {
     /// The faces to time: a source
@@ -40,6 +41,9 @@ pub struct Arguments {
     /// Decode N faces together (default 128); 1 times a file on its own
     #[arg(long, value_name = "N")]
     batch: Option<NonZeroUsize>,
+    /// Write a report as one HTML file
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
     #[command(flatten)]
     model: ModelOptions,
 }
@@ -91,25 +95,24 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     write(&comparison, format)?;
 
     let (first, others) = comparison.timings.split_first().expect("at least one route");
-    for other in others {
+    let ratios = others.iter().map(|other| {
         let (name, ratio) = (first.route.name(), other.total / first.total);
-        note(format_args!(
-            "The {name} route is {ratio:.2}x as fast as the {} route.",
-            other.route.name()
-        ));
-    }
-    if settings.synthesises_pixels() {
-        note(format_args!(
-            "{} needs every pixel, so no route skips the inverse transform.",
-            settings.method
-        ));
-    }
-    Ok(progress.finish(format_args!(
+        format!("The {name} route is {ratio:.2}x as fast as the {} route.", other.route.name())
+    });
+    let remarks: Vec<_> = ratios.chain(no_skipping(&settings)).collect();
+    remarks.iter().for_each(note);
+    let summary = format!(
         "Timed {} on {} against {} ({} dimensions, one thread, {})",
         settings.method,
         counted(comparison.faces, "face"),
         comparison.gallery_faces,
         comparison.dims,
         coeface::instruction_set()?,
-    )))
+    );
+    if let Some(path) = &arguments.report {
+        let mut page = page("What skipping the decode saves");
+        page.paragraph(&format!("{summary}.")).paragraph(&remarks.join(" ")).stages(&comparison);
+        write_file(path, page.finish().as_bytes())?;
+    }
+    Ok(progress.finish(summary))
 }

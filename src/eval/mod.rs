@@ -1,10 +1,48 @@
-//! Measures of accuracy, and the protocols that they are taken under.
+//! Experiments: measures of accuracy, and the protocols that they are taken under.
 //!
-//! The measures work from ranks and distances, whatever matcher gave them.
+//! A [`Protocol`] divides a [`Dataset`] into training set, gallery and probes. A [`Matcher`] is
+//! trained and enrolled on the first two, and an [`Evaluation`] follows the probes through it:
+//!
+//! ```
+//! use coeface::eval::{Dataset, Evaluation, Matcher, Measures, Protocol};
+//! use coeface::search::Strategy;
+//! use coeface::{Error, Method, Settings};
+//!
+//! let dataset = Dataset::open("corpora/orl".as_ref(), &mut |_| {})?;
+//! let settings = Settings { method: Method::Dct, ..Settings::default() };
+//! let mut evaluation = Evaluation::new(Measures::default());
+//! for plan in (Protocol::Random { enrolled: 5, repeats: 2, seed: 0 }).plans(&dataset)? {
+//!     let matcher = Matcher::train(&dataset, &plan, &settings, Strategy::Auto, &mut |_| {})?;
+//!     evaluation.run(&matcher, dataset.select(&plan.probes)?, |_| Ok::<_, Error>(()))?;
+//! }
+//! assert!(evaluation.overall().rank1 > 0.9);
+//! # Ok::<_, Error>(())
+//! ```
+//!
+//! [`sweep`] repeats that across bitrates, and [`reproduce`] runs each paper's own experiment.
 
+mod dataset;
+mod evaluation;
+mod limits;
+mod matcher;
 pub mod preprocess;
+mod protocol;
 pub mod quality;
 pub mod ranks;
+pub mod reproduce;
 pub mod split;
 pub mod statistics;
+mod summary;
+pub mod sweep;
+mod thinned;
 pub mod tradeoff;
+
+pub use self::dataset::Dataset;
+pub use self::evaluation::{Evaluation, Measures};
+pub use self::matcher::{Matcher, Score};
+pub use self::protocol::{Plan, Protocol};
+pub use self::summary::Summary;
+
+/// Hears of inputs as they are read, and so of those that are skipped. An experiment may read one
+/// input many times.
+pub type Observer<'a> = &'a mut dyn FnMut(&crate::Outcome<()>);

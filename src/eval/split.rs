@@ -15,6 +15,13 @@ use crate::source::natural_order;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Split(Vec<RangeInclusive<usize>>);
 
+impl Split {
+    /// The split that enrols the images of these numbers.
+    pub fn of(images: impl IntoIterator<Item = usize>) -> Self {
+        Self(images.into_iter().map(|image| image..=image).collect())
+    }
+}
+
 impl FromStr for Split {
     type Err = String;
 
@@ -64,7 +71,7 @@ pub struct Partition {
 pub struct People<'a> {
     images: BTreeMap<&'a str, Vec<usize>>,
     /// The most images that anyone has.
-    most: usize,
+    pub(super) most: usize,
 }
 
 impl<'a> People<'a> {

@@ -35,3 +35,13 @@ pub fn mcnemar(first: &[bool], second: &[bool]) -> f64 {
     }
     (2.0 * tail).min(1.0)
 }
+
+/// The sample standard deviation, if there are two values or more.
+pub fn standard_deviation(values: &[f64]) -> Option<f64> {
+    (values.len() > 1).then(|| ndarray::aview1(values).std(1.0))
+}
+
+/// The mean; NaN if there are no values.
+pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
+    ndarray::Array1::from_iter(values).mean().unwrap_or(f64::NAN)
+}

@@ -11,10 +11,14 @@
 //! assert!(page.finish().contains("coeface sweep 'my faces'"));
 //! ```
 
+mod accuracy;
 mod axis;
 mod chart;
+mod findings;
 mod page;
 mod picture;
+mod stages;
+mod sweep;
 #[cfg(test)]
 mod tests;
 

@@ -94,6 +94,25 @@ impl Page {
         })
     }
 
+    /// Adds a bar for each named value, on one scale from zero.
+    pub fn bars<'a>(
+        &mut self,
+        bars: impl IntoIterator<Item = (&'a str, f64)>,
+        unit: &str,
+    ) -> &mut Self {
+        let bars: Vec<_> = bars.into_iter().collect();
+        let longest = bars.iter().map(|bar| bar.1).fold(f64::MIN_POSITIVE, f64::max);
+        self.push(html! {
+            .bars {
+                @for (name, value) in bars {
+                    span { (legible(name)) }
+                    .bar style=(format!("width: {:.1}%", 100.0 * value / longest)) {}
+                    span.number { (format!("{value:.1} ")) (legible(unit)) }
+                }
+            }
+        })
+    }
+
     /// Adds a titled row of images, which wraps where it must.
     pub fn strip(&mut self, title: &str, pictures: &[Picture]) -> &mut Self {
         self.push(html! {

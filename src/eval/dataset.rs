@@ -1,0 +1,243 @@
+//! A labelled source whose faces can be read again, a few at a time.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::split::People;
+use super::{Observer, limits, preprocess};
+use crate::Error;
+use crate::codec::{Components, Request};
+use crate::job::{Decoded, Domain, Input, Outcome, Reader, stream};
+use crate::model::{Digest, digest};
+use crate::plane::{Eyes, Plane};
+use crate::source::{Entry, Identity, Loaded, Record, Skip, Source};
+
+/// A face in memory, or why it could not be read.
+pub(super) type Held = Result<Record, Skip>;
+
+/// What is known of a face without keeping its image.
+pub(super) struct Listing {
+    pub identity: Identity,
+    /// The digest of its image, if that could be read.
+    pub content: Option<Digest>,
+    has_eyes: bool,
+    /// The place of its file in the source, and its own in the file.
+    place: (usize, usize),
+}
+
+enum Store {
+    Source(PathBuf),
+    Memory(Vec<Held>),
+}
+
+/// The faces of a source, numbered in its order. A file that cannot be read keeps its number, so
+/// that it does not shift a split, and as a probe it is a miss.
+pub struct Dataset {
+    pub(super) faces: Vec<Listing>,
+    store: Store,
+}
+
+impl Dataset {
+    /// Lists the faces of the source at `path`. Their images stay where they are, unless the source
+    /// can be read only once.
+    pub fn open(path: &Path, observe: Observer) -> Result<Self, Error> {
+        let source = Source::open(path)?;
+        let once_only = !path.is_dir() && !path.is_file();
+        let (mut faces, mut held, mut bytes) = (Vec::new(), Vec::new(), 0);
+        for (file, entry) in source.enumerate() {
+            let found: Vec<Held> = match entry.read() {
+                Loaded::Faces(records) => records.into_iter().map(Ok).collect(),
+                Loaded::Skipped(skip) => {
+                    observe(&Outcome::Skipped(skip.clone()));
+                    vec![Err(skip)]
+                }
+                Loaded::PassedOver => {
+                    observe(&Outcome::PassedOver);
+                    continue;
+                }
+            };
+            for (number, face) in found.into_iter().enumerate() {
+                let (identity, record) = match &face {
+                    Ok(record) => (record.identity.clone(), Some(record)),
+                    Err(skip) => (skip.identity.clone(), None),
+                };
+                faces.push(Listing {
+                    identity,
+                    content: record.map(|record| digest(record.image())),
+                    has_eyes: record.is_some_and(|record| record.eyes.is_some()),
+                    place: (file, number),
+                });
+                if once_only {
+                    hold(face, &mut held, &mut bytes)?;
+                }
+            }
+        }
+        if faces.iter().all(|face| face.content.is_none()) {
+            return Err(Error::Settings(format!("{}: no face could be read", path.display())));
+        }
+        let store = if once_only { Store::Memory(held) } else { Store::Source(path.to_owned()) };
+        Ok(Self { faces, store })
+    }
+
+    /// The same faces after the main paper's [preprocessing](preprocess), held in memory.
+    pub fn preprocessed(self) -> Result<Self, Error> {
+        if !self.faces.iter().any(|face| face.has_eyes) {
+            return Err(Error::Settings(
+                "preprocessing needs the eyes, and no face has them; give a manifest with the \
+                 columns right_eye_x, right_eye_y, left_eye_x and left_eye_y"
+                    .into(),
+            ));
+        }
+        let held = self.pixels_by(|luma, eyes| {
+            let eyes = eyes.ok_or("preprocessing needs its eyes; give them in the manifest")?;
+            Ok((preprocess::normalize(&luma, eyes)?, Some(preprocess::EYES)))
+        })?;
+        Ok(Self { store: Store::Memory(held), ..self })
+    }
+
+    /// The same faces as uncompressed grey, held in memory, for experiments that read them often.
+    pub(super) fn decoded(self) -> Result<Self, Error> {
+        Ok(Self { store: Store::Memory(self.pixels()?), ..self })
+    }
+
+    /// Whether a manifest puts any face in a set.
+    pub fn has_sets(&self) -> bool {
+        self.faces.iter().any(|face| face.identity.set.is_some())
+    }
+
+    /// The most images that anyone has, which is two or more.
+    pub(super) fn most_images(&self) -> Result<usize, Error> {
+        Ok(self.people(&self.of_known_people()).map_err(Error::Settings)?.most)
+    }
+
+    /// The faces of these numbers, by person.
+    pub(super) fn people(&self, faces: &[usize]) -> Result<People<'_>, String> {
+        let identities = faces.iter().map(|&face| self.identity(face));
+        People::new(identities.map(|face| (face.label.as_str(), face.id.as_str())))
+    }
+
+    /// Who the face of this number is.
+    pub fn identity(&self, face: usize) -> &Identity {
+        &self.faces[face].identity
+    }
+
+    /// The numbers of the faces whose person has any image that can be read. That leaves out a stray
+    /// damaged file, which is nobody's.
+    pub(super) fn of_known_people(&self) -> Vec<usize> {
+        let readable = self.faces.iter().filter(|face| face.content.is_some());
+        let known: HashSet<_> = readable.map(|face| &face.identity.label).collect();
+        (0..self.faces.len()).filter(|&face| known.contains(&self.identity(face).label)).collect()
+    }
+
+    /// The faces whose numbers, in ascending order, are `chosen`, as the inputs of a job.
+    pub fn select<'a>(
+        &'a self,
+        chosen: &'a [usize],
+    ) -> Result<impl Iterator<Item: Input> + Send + 'a, Error> {
+        let picks: Box<dyn Iterator<Item = Pick> + Send> = match &self.store {
+            Store::Memory(held) => Box::new(chosen.iter().map(|&at| Pick::Held(held[at].clone()))),
+            Store::Source(path) => {
+                let mut places = chosen.iter().map(|&face| self.faces[face].place).peekable();
+                Box::new(Source::open(path)?.enumerate().filter_map(move |(file, entry)| {
+                    let here = std::iter::from_fn(|| places.next_if(|place| place.0 == file));
+                    let numbers: Vec<_> = here.map(|place| place.1).collect();
+                    (!numbers.is_empty()).then_some(Pick::File(entry, numbers))
+                }))
+            }
+        };
+        Ok(picks)
+    }
+
+    /// Every face as uncompressed 8-bit grey.
+    pub(super) fn pixels(&self) -> Result<Vec<Held>, Error> {
+        self.pixels_by(|luma, eyes| Ok((luma, eyes)))
+    }
+
+    fn pixels_by(
+        &self,
+        prepare: impl Fn(Plane, Option<Eyes>) -> Result<(Plane, Option<Eyes>), String> + Sync,
+    ) -> Result<Vec<Held>, Error> {
+        let convert = |record: &Record, image: Decoded| {
+            let (plane, eyes) = prepare(image.luma().samples, record.eyes)?;
+            let mut pgm = format!("P5 {} {} 255\n", plane.ncols(), plane.nrows()).into_bytes();
+            pgm.extend(plane.iter().map(|sample| (sample + 0.5) as u8));
+            let mut grey = with_image(record, pgm);
+            grey.eyes = eyes;
+            Ok(grey)
+        };
+        let request = Request::exact(Components::Luma, 0);
+        let decode = |reader: &mut Reader, records: &[Record]| {
+            reader.decode(records, Domain::Compressed, &request, convert)
+        };
+        let all: Vec<_> = (0..self.faces.len()).collect();
+        let (mut held, mut bytes) = (Vec::new(), 0);
+        stream(self.select(&all)?, decode, |outcome| match outcome {
+            Outcome::Done { value, .. } => hold(Ok(value), &mut held, &mut bytes),
+            Outcome::Skipped(skip) => hold(Err(skip), &mut held, &mut bytes),
+            Outcome::PassedOver => Ok(()),
+        })?;
+        if held.len() != all.len() {
+            return Err(Error::Settings("the dataset changed while it was read".into()));
+        }
+        Ok(held)
+    }
+}
+
+fn hold(face: Held, held: &mut Vec<Held>, bytes: &mut usize) -> Result<(), Error> {
+    *bytes += face.held_bytes();
+    held.push(face);
+    if *bytes > limits::HELD_BYTES {
+        return Err(Error::Settings(format!(
+            "this experiment holds its images in memory, and the first {} fill the limit of {} \
+             GiB; give a manifest that lists fewer",
+            held.len(),
+            limits::HELD_BYTES >> 30
+        )));
+    }
+    Ok(())
+}
+
+/// The same face in another encoding.
+pub(super) fn with_image(record: &Record, image: Vec<u8>) -> Record {
+    let mut other = Record::new("", "", image);
+    (other.identity, other.eyes) = (record.identity.clone(), record.eyes);
+    other.warnings.clone_from(&record.warnings);
+    other
+}
+
+impl Input for Held {
+    fn held_bytes(&self) -> usize {
+        self.as_ref().map_or(0, Record::held_bytes)
+    }
+
+    fn load(self) -> Loaded {
+        self.map_or_else(Loaded::Skipped, Record::load)
+    }
+}
+
+enum Pick {
+    Held(Held),
+    /// A file, and the places in it of the faces that are wanted.
+    File(Entry, Vec<usize>),
+}
+
+impl Input for Pick {
+    fn held_bytes(&self) -> usize {
+        match self {
+            Self::Held(face) => face.held_bytes(),
+            Self::File(entry, _) => entry.held_bytes(),
+        }
+    }
+
+    fn load(self) -> Loaded {
+        match self {
+            Self::Held(face) => face.load(),
+            Self::File(entry, wanted) => match entry.read() {
+                Loaded::Faces(faces) => {
+                    Loaded::Faces(wanted.iter().filter_map(|&at| faces.get(at).cloned()).collect())
+                }
+                other => other,
+            },
+        }
+    }
+}
