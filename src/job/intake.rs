@@ -4,9 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{Stage, Stopwatch};
 use crate::codec::{
-    DecodeError, Description, Fault, Format, Layout, Request, SparseLuma, Transform, jpeg, jpeg2000,
+    Components, DecodeError, Description, Fault, Format, Layout, Request, Resolution, SparseLuma,
+    Transform, jpeg, jpeg2000,
 };
-use crate::face::Thumbnail;
+use crate::face::{self, Align, Thumbnail};
+use crate::feature::neural::{self, Crop, Portrait};
 use crate::pixel::{self, raster::Raster};
 use crate::plane::{Plane, SampledPlane};
 use crate::source::Record;
@@ -32,9 +34,11 @@ pub enum Form {
     Coefficients,
     /// The whole luma at 1/2^n of its size.
     Frame(u8),
+    /// The photograph in colour at a modest size, with its eyes if it is to be aligned.
+    Portrait(Align),
 }
 
-/// A photograph in one of the forms. It does not depend on any training.
+/// A photograph in one of the forms. As it is read, it does not depend on any training.
 #[derive(Clone)]
 pub enum Face {
     /// See [`Form::Thumbnail`].
@@ -43,6 +47,10 @@ pub enum Face {
     Coefficients(SparseLuma),
     /// See [`Form::Frame`].
     Frame(Plane),
+    /// See [`Form::Portrait`].
+    Portrait(Box<Portrait>),
+    /// A portrait that has been cut for a network.
+    Crop(Crop),
 }
 
 impl Face {
@@ -61,10 +69,15 @@ impl Face {
         if let Self::Frame(frame) = self { Some(frame) } else { None }
     }
 
-    /// The basis of the face's numbers; thumbnails are all comparable and have none.
+    /// The crop, if that is the face's form.
+    pub fn crop(&self) -> Option<&Crop> {
+        if let Self::Crop(crop) = self { Some(crop) } else { None }
+    }
+
+    /// The basis of the face's numbers; resampled forms are all comparable and have none.
     pub fn layout(&self) -> Option<Layout> {
         match self {
-            Self::Thumbnail(_) => None,
+            Self::Thumbnail(_) | Self::Portrait(_) | Self::Crop(_) => None,
             Self::Coefficients(luma) => Some(luma.layout.clone()),
             Self::Frame(frame) => Some(Layout {
                 transform: Transform::Pixels,
@@ -86,6 +99,19 @@ pub struct Intake {
     pub domain: Domain,
     /// What to ask of them.
     pub request: Request,
+}
+
+impl Intake {
+    /// How photographs are read for a network, or for crops.
+    pub fn portraits(align: Align, domain: Domain) -> Self {
+        let whole = Request::exact(Components::All, 0);
+        let resolution = Resolution::AtLeast(neural::PLANE_SIDE);
+        let request = match domain {
+            Domain::Compressed => Request { resolution, tolerance: neural::TOLERANCE, ..whole },
+            Domain::Pixel => whole,
+        };
+        Self { form: Form::Portrait(align), domain, request }
+    }
 }
 
 fn format_of(image: &[u8]) -> Result<Format, DecodeError> {
@@ -144,7 +170,12 @@ impl Decoded<'_> {
         }
     }
 
-    fn into_face(self, form: Form, record: &Record) -> Result<Face, DecodeError> {
+    fn into_face(
+        self,
+        form: Form,
+        record: &Record,
+        locator: &mut Option<face::Scratch>,
+    ) -> Result<Face, DecodeError> {
         let mut sparse = SparseLuma::default();
         match (form, self) {
             (Form::Coefficients, Self::Jpeg2000(image)) => image.sparse_luma(&mut sparse)?,
@@ -158,6 +189,11 @@ impl Decoded<'_> {
             (Form::Thumbnail, image) => {
                 return Ok(Face::Thumbnail(Thumbnail::new(&image.luma(), record.eyes)));
             }
+            (Form::Portrait(align), image) => {
+                let locator = locator.get_or_insert_default();
+                let portrait = Portrait::new(image.rgb(), record.eyes, align, locator);
+                return Ok(Face::Portrait(portrait.into()));
+            }
         }
         Ok(Face::Coefficients(sparse))
     }
@@ -168,8 +204,7 @@ fn decode_pixels(
     image: &[u8],
     request: &Request,
 ) -> Result<Decoded<'static>, DecodeError> {
-    let (resolution, grey) =
-        (request.resolution, request.components == crate::codec::Components::Luma);
+    let (resolution, grey) = (request.resolution, request.components == Components::Luma);
     Ok(match (format, grey) {
         (Format::Jpeg2000, true) => Decoded::Luma(pixel::jpeg2000::luma(image, resolution)?),
         (Format::Jpeg2000, false) => Decoded::Rgb(pixel::jpeg2000::rgb(image, resolution)?.into()),
@@ -235,8 +270,10 @@ impl Reader {
         intake: &Intake,
         mut admit: impl FnMut(Face) -> Result<T, String>,
     ) -> Vec<Result<T, String>> {
+        let mut locator = None;
         self.decode(records, intake.domain, &intake.request, |record, decoded| {
-            admit(decoded.into_face(intake.form, record).map_err(|error| error.to_string())?)
+            let face = decoded.into_face(intake.form, record, &mut locator);
+            admit(face.map_err(|error| error.to_string())?)
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +13,7 @@ use crate::Error;
 use crate::codec::Layout;
 use crate::face::{self, Framer};
 use crate::feature::coefficients::{self, Preselection};
+use crate::feature::neural::{self, Network};
 use crate::feature::{local, texture};
 use crate::job::{Face, Stage, Stopwatch};
 use crate::plane::Plane;
@@ -21,6 +22,8 @@ use crate::transform::resample::resize;
 
 /// Faces that one thread describes at a time in training.
 const TRAINING_BATCH: usize = 32;
+/// Why a face whose features are not all finite is refused.
+pub const NOT_FINITE: &str = "the method's output for it is not finite";
 
 /// How a face becomes a plane of the size that the descriptor takes.
 #[derive(Clone, Serialize, Deserialize)]
@@ -38,8 +41,20 @@ pub enum Framing {
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Extractor {
-    Coefficients { layout: Layout, extractor: coefficients::Extractor },
-    Plane { framing: Framing, descriptor: Descriptor },
+    Coefficients {
+        layout: Layout,
+        extractor: coefficients::Extractor,
+    },
+    Plane {
+        framing: Framing,
+        descriptor: Descriptor,
+    },
+    Neural {
+        network: Network,
+        /// Nothing is learnt from embeddings but a calibration, so without one training skips them.
+        #[serde(skip)]
+        uncalibrated: bool,
+    },
 }
 
 /// A row of features for each face of a batch.
@@ -50,12 +65,25 @@ pub enum Features<'a> {
     Sparse(&'a SparseRows, usize),
 }
 
+impl<'a> Features<'a> {
+    fn dense(rows: &'a [f32], len: usize) -> Self {
+        Self::Dense(ArrayView2::from_shape((rows.len() / len, len), rows).expect("whole rows"))
+    }
+}
+
 #[derive(Default)]
 pub struct Scratch {
     face: face::Scratch,
     local: local::Scratch,
+    neural: neural::Scratch,
     dense: Vec<f32>,
     sparse: SparseRows,
+}
+
+/// The first `len` values of `buffer`, which grows if need be.
+fn room(buffer: &mut Vec<f32>, len: usize) -> &mut [f32] {
+    buffer.resize(len.max(buffer.len()), 0.0);
+    &mut buffer[..len]
 }
 
 fn size_of(plane: &Plane) -> [usize; 2] {
@@ -103,6 +131,7 @@ impl Extractor {
     ) -> Result<Self, Error> {
         let (framing, size) = match settings.view() {
             View::Coefficients => return Self::for_coefficients(examples, settings),
+            View::Crop(_) => return Self::for_network(settings),
             View::Frame(_) => (Framing::Whole, commonest_size(examples)),
             View::Grid(align) => {
                 let faces: Vec<_> =
@@ -116,6 +145,19 @@ impl Extractor {
 
     fn for_planes(framing: Framing, plan: Plan) -> Result<Self, Error> {
         Ok(Self::Plane { framing, descriptor: plan.try_into().map_err(Error::Settings)? })
+    }
+
+    fn for_network(settings: &Settings) -> Result<Self, Error> {
+        let Settings { parameters, uncalibrated, .. } = settings;
+        let network =
+            Network::open(parameters.network()?, parameters.preset).map_err(Error::Settings)?;
+        if settings.dims.is_some_and(|dims| dims != network.dims()) {
+            let dims = network.dims();
+            return Err(Error::Settings(format!(
+                "this network gives {dims} values; leave out --dims"
+            )));
+        }
+        Ok(Self::Neural { network, uncalibrated: *uncalibrated })
     }
 
     fn for_coefficients(examples: &[Example], settings: &Settings) -> Result<Self, Error> {
@@ -155,6 +197,7 @@ impl Extractor {
         match self {
             Self::Coefficients { extractor, .. } => extractor.len(),
             Self::Plane { descriptor, .. } => descriptor.len,
+            Self::Neural { network, .. } => network.dims(),
         }
     }
 
@@ -165,6 +208,8 @@ impl Extractor {
             Self::Plane { descriptor, .. } => {
                 descriptor.len + descriptor.plan.size.iter().product::<usize>()
             }
+            // Crops are bytes, a quarter of the size of a value.
+            Self::Neural { network, .. } => network.dims() + network.crop_len() / 4,
         }
     }
 
@@ -172,7 +217,7 @@ impl Extractor {
     pub fn scales(&self) -> Option<Array1<f32>> {
         match self {
             Self::Coefficients { extractor, .. } => extractor.scales(),
-            Self::Plane { .. } => None,
+            Self::Plane { .. } | Self::Neural { .. } => None,
         }
     }
 
@@ -195,11 +240,14 @@ impl Extractor {
             (Self::Plane { descriptor, .. }, Face::Frame(frame)) => {
                 Ok(Face::Frame(fitted(frame, descriptor.plan.size)))
             }
+            (Self::Neural { network, .. }, Face::Portrait(portrait)) => {
+                network.crop(&portrait).map(Face::Crop)
+            }
             (_, face) => Ok(face),
         }
     }
 
-    /// The features of admitted faces.
+    /// The features of admitted faces. A row is not finite if a network failed on its face.
     pub fn features<'a>(
         &self,
         faces: &[Face],
@@ -218,9 +266,8 @@ impl Extractor {
                 Features::Sparse(&scratch.sparse, len)
             }
             Self::Plane { framing, descriptor } => {
-                let values = faces.len() * len;
-                scratch.dense.resize(values.max(scratch.dense.len()), 0.0);
-                for (face, row) in faces.iter().zip(scratch.dense.chunks_exact_mut(len)) {
+                let rows = room(&mut scratch.dense, faces.len() * len);
+                for (face, row) in faces.iter().zip(rows.chunks_exact_mut(len)) {
                     let grid;
                     let plane = if let (Framing::Grid(framer), Some(face)) =
                         (framing, face.thumbnail())
@@ -234,14 +281,25 @@ impl Extractor {
                     (descriptor.describe)(plane, &mut scratch.local, row);
                     stopwatch.lap(Stage::Describe);
                 }
-                let rows = ArrayView2::from_shape((faces.len(), len), &scratch.dense[..values]);
-                Features::Dense(rows.expect("a row for each face"))
+                Features::dense(rows, len)
+            }
+            Self::Neural { network, .. } => {
+                let crops = faces.iter().map(|face| face.crop().expect("an admitted face"));
+                let rows = room(&mut scratch.dense, faces.len() * len);
+                network.embed(&Vec::from_iter(crops), rows, &mut scratch.neural);
+                stopwatch.lap(Stage::Describe);
+                Features::dense(rows, len)
             }
         }
     }
 
-    /// A row of features for each example, or the first example that is refused.
+    /// A row of features for each example, or the first example that is refused. A network that
+    /// is not to be calibrated gives no rows.
     pub fn training_features(&self, examples: Vec<Example>) -> Result<Array2<f32>, Error> {
+        if let Self::Neural { uncalibrated: true, .. } = self {
+            return Ok(Array2::zeros((0, self.len())));
+        }
+        let ids: Vec<_> = examples.iter().map(|example| example.identity.id.clone()).collect();
         let admit = |Example { identity, place, face }| {
             self.admit(face).map_err(|cause| (place, identity.id, cause))
         };
@@ -259,6 +317,10 @@ impl Extractor {
                 Features::Sparse(rows, len) => target.assign(&rows.to_dense(len)),
             }
         });
-        Ok(features)
+        let is_finite = |row: ArrayView1<f32>| row.iter().all(|value| value.is_finite());
+        match features.rows().into_iter().zip(ids).find(|(row, _)| !is_finite(*row)) {
+            Some((_, id)) => Err(Error::Incomparable { id, cause: NOT_FINITE.into() }),
+            None => Ok(features),
+        }
     }
 }

@@ -1,11 +1,14 @@
 //! The table of methods: for each, a view of the photograph, a feature and a subspace.
 
+use std::path::Path;
+
 use super::descriptor::Feature;
 use super::settings::{Kernel, Method, Parameters, Settings, Wavelet};
 use super::subspace::{Axes, Training};
 use crate::Error;
 use crate::codec::{Components, Request, Resolution};
 use crate::face::{self, Align};
+use crate::feature::neural::Network;
 use crate::feature::{dct, dual_tree, texture, wavelet};
 use crate::job::{Domain, Form, Intake};
 use crate::subspace::kernel;
@@ -19,12 +22,15 @@ pub enum View {
     Coefficients,
     /// The whole luma at 1/2^n of its size.
     Frame(u8),
+    /// A colour crop.
+    Crop(Align),
 }
 
 impl Settings {
     pub(super) fn view(&self) -> View {
         match (self.method, self.align) {
             (Method::Coefficients, _) => View::Coefficients,
+            (Method::Neural, align) => View::Crop(align.unwrap_or(Align::Auto)),
             (Method::Local | Method::Eigenfaces | Method::Lda | Method::Ica, align) => {
                 View::Grid(align.unwrap_or(Align::Auto))
             }
@@ -51,6 +57,7 @@ impl Settings {
                 let resolution = Resolution::AtLeast(face::PLANE_SIDE);
                 (Form::Thumbnail, Request { resolution, tolerance: face::TOLERANCE, ..whole })
             }
+            View::Crop(align) => return Intake::portraits(align, self.domain),
             View::Coefficients => (Form::Coefficients, whole),
             View::Frame(levels) if self.domain == Domain::Pixel => (Form::Frame(levels), whole),
             View::Frame(levels) => (Form::Frame(levels), Request::exact(Components::Luma, levels)),
@@ -64,7 +71,8 @@ impl Settings {
         if self.dims == Some(0) {
             return Err(Error::Settings("--dims must be 1 or more".into()));
         }
-        if self.align == Some(Align::Auto) && !matches!(self.view(), View::Grid(_)) {
+        if self.align == Some(Align::Auto) && !matches!(self.view(), View::Grid(_) | View::Crop(_))
+        {
             let problem = "a file's own coefficients cannot be aligned; leave out --align auto";
             return Err(Error::Settings(format!("{problem}, or use --method local")));
         }
@@ -87,11 +95,21 @@ impl Settings {
             }
             Method::Glcm => (parameters.texture(texture::Matrix::Glcm)?, Training::Standardize),
             Method::Gltdm => (parameters.texture(texture::Matrix::Gltdm)?, Training::Standardize),
+            Method::Neural => {
+                Network::check_file(parameters.network()?).map_err(Error::Settings)?;
+                (samples, Training::None)
+            }
         })
     }
 }
 
 impl Parameters {
+    pub(super) fn network(&self) -> Result<&Path, Error> {
+        let missing =
+            "--method neural needs --network FILE.onnx; scripts/fetch-dlib-network makes one";
+        self.network.as_deref().ok_or_else(|| Error::Settings(missing.into()))
+    }
+
     fn wavelet_levels(&self) -> usize {
         self.levels.unwrap_or(wavelet::Options::default().levels)
     }

@@ -1,12 +1,15 @@
 //! Everything that a user chooses about a model.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use clap::ValueEnum;
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use serde::{Deserialize, Serialize};
 
 use crate::face::Align;
 use crate::feature::coefficients::Preselection;
+use crate::feature::neural::Preset;
 use crate::job::Domain;
 use crate::search::Metric;
 use crate::source::{Identity, LabelOrigin};
@@ -38,6 +41,8 @@ pub enum Method {
     Glcm,
     /// Haralick's features of grey-level total displacement matrices.
     Gltdm,
+    /// A face-embedding network (--network) on an aligned colour crop; by far the most accurate.
+    Neural,
 }
 
 impl fmt::Display for Method {
@@ -127,6 +132,14 @@ pub struct Parameters {
     /// glcm and gltdm: grey levels, 16 to 256 (default 16)
     #[arg(long, value_name = "N")]
     pub grey_levels: Option<usize>,
+    /// neural: the face-embedding network; a stored gallery remembers it
+    // Absolute, so that a gallery can tell it from one of the same name in another folder.
+    #[arg(long, value_name = "FILE.onnx")]
+    #[arg(value_parser = PathBufValueParser::new().try_map(std::path::absolute))]
+    pub network: Option<PathBuf>,
+    /// neural: how the network's input is cut and scaled, if its file does not say
+    #[arg(long)]
+    pub preset: Option<Preset>,
 }
 
 /// Everything that a user chooses about a model. The default suits an archive of passports.
@@ -139,7 +152,7 @@ pub struct Settings {
     pub metric: Metric,
     /// The decoders.
     pub domain: Domain,
-    /// Whether to align faces. If not set, methods on the face grid do and the others do not.
+    /// Whether to align faces. If not set, methods on the face grid and `neural` do, and the others do not.
     pub align: Option<Align>,
     /// The length of a template, if not the method's own.
     pub dims: Option<usize>,

@@ -1,10 +1,133 @@
 //! `coeface export faces`.
 
+use std::fs::DirBuilder;
+use std::io::Cursor;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Arguments {}
+use anyhow::{Context, ensure};
+use coeface::feature::neural::Preset;
+use coeface::job::{Face, Intake, Reader, stream};
+use coeface::source::{Identity, LabelOrigin, Record, Source};
+use coeface::{Align, Domain, Outcome};
+use image::ImageFormat;
 
-pub fn run(_: Arguments, _: crate::cli::output::Format) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not available")
+use crate::cli::output::{Cell, Format, Progress, Rows, counted, write_file};
+
+const MANIFEST: &str = "manifest.csv";
+const FIELDS: [&str; 9] = [
+    "path",
+    "label",
+    "set",
+    "group",
+    "right_eye_x",
+    "right_eye_y",
+    "left_eye_x",
+    "left_eye_y",
+    "source",
+];
+/// Bytes in a folder's name that every common file system allows.
+const NAME_BYTES: usize = 255;
+
+/// Write aligned colour crops as PNG, with a manifest, for any other matcher
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  coeface export faces corpora/demo/gallery -o out/faces")]
+pub struct Arguments {
+    /// The faces: a source
+    source: PathBuf,
+    /// The folder to write, which must be new or empty
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    /// The family of networks to crop for
+    #[arg(long, default_value = "arcface")]
+    preset: Preset,
+    /// The decoders
+    #[arg(long, value_enum, default_value_t)]
+    domain: Domain,
+}
+
+/// Makes a folder, and any above it, for their owner alone.
+fn make_folder(path: &Path) -> anyhow::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path).with_context(|| format!("cannot make {}", path.display()))
+}
+
+/// Refuses an output that could lose a file, or that the job would come to read.
+fn check_output(output: &Path, source: &Path) -> anyhow::Result<()> {
+    let name = output.display();
+    let is_empty = || output.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+    ensure!(!output.exists() || is_empty(), "{name} is in use; name a new or empty folder with -o");
+    let output = std::path::absolute(output)?;
+    let nearest = output.ancestors().find_map(|folder| folder.canonicalize().ok());
+    let is_inside = nearest.zip(source.canonicalize().ok()).is_some_and(|(a, b)| a.starts_with(b));
+    ensure!(!is_inside, "{name} is inside the source; name a folder outside it with -o");
+    Ok(())
+}
+
+fn is_safe_name(name: &str) -> bool {
+    let is_edge = |c: char| c == '.' || c.is_whitespace();
+    (1..=NAME_BYTES).contains(&name.len())
+        && name.trim_matches(is_edge) == name
+        && !name.contains(|c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c))
+}
+
+/// The path of crop `number`, and the label that the manifest must state. A label that came from a
+/// folder or file name goes back into one, since it may be a batch's and stated labels are trusted.
+fn place(identity: &Identity, number: usize) -> (String, Option<&str>) {
+    let label = identity.label.as_str();
+    let (folder, is_stated) = match is_safe_name(label) {
+        true => (label, identity.label_origin == LabelOrigin::Manifest),
+        false => ("_", true),
+    };
+    (format!("faces/{folder}/{number:06}.png"), is_stated.then_some(label))
+}
+
+pub fn run(arguments: Arguments, _: Format) -> anyhow::Result<ExitCode> {
+    let Arguments { source, output, preset, domain } = arguments;
+    let inputs = Source::open(&source)?;
+    check_output(&output, &source)?;
+    let (size, intake) = (preset.size(), Intake::portraits(Align::Auto, domain));
+    let target = preset.eyes(size);
+    let cut = |reader: &mut Reader, records: &[Record]| {
+        reader.faces(records, &intake, |face| {
+            let Face::Portrait(portrait) = face else { unreachable!("portraits were asked for") };
+            let (crop, mut png) = (portrait.crop(size, target), Cursor::new(Vec::new()));
+            crop.write_to(&mut png, ImageFormat::Png).map_err(|error| error.to_string())?;
+            Ok((png.into_inner(), portrait.eyes().is_some()))
+        })
+    };
+
+    let mut progress = Progress::default();
+    progress.begin("faces", inputs.size_hint().1);
+    let mut manifest = Vec::new();
+    let mut rows = Rows::new(&mut manifest, Format::Csv, &FIELDS);
+    stream(inputs, cut, |outcome| {
+        progress.see(&outcome);
+        let Outcome::Done { identity, value: (png, is_aligned), .. } = outcome else {
+            return Ok(());
+        };
+        let (path, label) = place(&identity, progress.faces());
+        let file = output.join(&path);
+        make_folder(file.parent().expect("crops are in folders"))?;
+        write_file(&file, &png)?;
+        if !is_aligned {
+            let id = &identity.id;
+            progress
+                .note(format_args!("warning: {id}: no eyes found; cut from the frame's middle"));
+        }
+        let names = [Some(&*path), label, identity.set.as_deref(), identity.group.as_deref()];
+        let names = names.map(|name| name.map_or(Cell::Empty, Cell::Text));
+        let eyes = [target.right, target.left].into_iter().flatten();
+        let eyes = eyes.map(|at| if is_aligned { Cell::Distance(at) } else { Cell::Empty });
+        let cells = names.into_iter().chain(eyes).chain([Cell::Text(&identity.id)]);
+        anyhow::Ok(rows.push(&Vec::from_iter(cells))?)
+    })?;
+    ensure!(progress.faces() > 0, "no face could be read");
+    rows.finish()?;
+    let manifest_path = output.join(MANIFEST);
+    write_file(&manifest_path, &manifest)?;
+    let faces = counted(progress.faces(), "face");
+    Ok(progress.finish(format_args!("Wrote {faces} and {}", manifest_path.display())))
 }

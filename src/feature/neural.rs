@@ -1,1 +1,0 @@
-//! A face-embedding network.

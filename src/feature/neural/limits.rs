@@ -1,0 +1,12 @@
+//! Bounds on a network. `docs/neural.md` states them for users.
+
+use std::ops::RangeInclusive;
+
+/// Bytes in its file. A ResNet-100 has 260 MB.
+pub const FILE_BYTES: u64 = 1 << 30;
+/// Pixels along either side of its input.
+pub const INPUT_SIDES: RangeInclusive<usize> = 8..=512;
+/// Faces in a batch whose size the file fixes.
+pub const FIXED_BATCH: RangeInclusive<usize> = 1..=64;
+/// Values in an embedding.
+pub const DIMS: RangeInclusive<usize> = 2..=8192;

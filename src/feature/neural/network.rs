@@ -1,0 +1,308 @@
+//! A network's file: which it is, what it takes, and how it is fed.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+
+use super::runtime::{self, Graph, Scratch};
+use super::{Crop, Portrait, Preset, limits};
+
+/// The entry of an ONNX file's metadata that names its preset.
+const PRESET_KEY: &str = "coeface.preset";
+/// Faces that share a reading of the weights. With more, their maps no longer stay in the cache.
+const BATCH: usize = 4;
+
+/// A face-embedding network. Only its path and hash are stored, never its weights.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Network {
+    path: PathBuf,
+    /// BLAKE3 of the file, in hexadecimal.
+    hash: String,
+    preset: Preset,
+    /// Width and height of the input.
+    size: [usize; 2],
+    dims: usize,
+    #[serde(skip)]
+    engine: Option<Arc<Engine>>,
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, String> {
+    Network::check_file(path)?;
+    std::fs::read(path).map_err(|error| unreadable(path, error))
+}
+
+fn unreadable(path: &Path, cause: impl std::fmt::Display) -> String {
+    format!("cannot read the network {}: {cause}", path.display())
+}
+
+fn unusable(path: &Path, cause: String) -> String {
+    format!("{} is not a usable face network: {cause}", path.display())
+}
+
+fn hash_of(bytes: &[u8]) -> String {
+    blake3::hash(bytes).to_string()
+}
+
+fn absolute(path: &Path) -> Result<PathBuf, String> {
+    std::path::absolute(path).map_err(|error| unreadable(path, error))
+}
+
+impl Network {
+    /// Whether `path` is worth opening. This is quick, and reads nothing.
+    pub fn check_file(path: &Path) -> Result<(), String> {
+        if !runtime::AVAILABLE {
+            return Err("this coeface was built without the Cargo feature `neural`, which \
+                        --method neural needs; build it with the default features"
+                .into());
+        }
+        let file = path.metadata().map_err(|error| unreadable(path, error))?;
+        match file.len() {
+            _ if !file.is_file() => Err(unreadable(path, "it is not a file")),
+            bytes if bytes > limits::FILE_BYTES => Err(unreadable(
+                path,
+                format_args!("it has {bytes} bytes, and the limit is {}", limits::FILE_BYTES),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// Loads and tries the ONNX file at `path`. A `preset` is needed where the file does not settle it.
+    pub fn open(path: &Path, preset: Option<Preset>) -> Result<Self, String> {
+        let bytes = read(path)?;
+        let hash = hash_of(&bytes);
+        Self::load(path, bytes, hash, preset)
+    }
+
+    /// This very network, ready to run, from the file at `path`. Any other file is refused.
+    pub fn reopen(&self, path: &Path) -> Result<Self, String> {
+        if self.engine.is_some() && path == self.path {
+            return Ok(self.clone());
+        }
+        let advice = "name the gallery's network with --network";
+        let bytes = read(path).map_err(|cause| match runtime::AVAILABLE {
+            true => format!("{cause}; {advice}"),
+            false => cause,
+        })?;
+        let hash = hash_of(&bytes);
+        if hash != self.hash {
+            return Err(format!(
+                "{} (BLAKE3 {hash:.12}) is not the network that made the gallery ({:.12}, then at \
+                 {}); {advice}, or enrol into a new gallery",
+                path.display(),
+                self.hash,
+                self.path.display()
+            ));
+        }
+        Self::load(path, bytes, hash, Some(self.preset))
+    }
+
+    fn load(
+        path: &Path,
+        bytes: Vec<u8>,
+        hash: String,
+        asked: Option<Preset>,
+    ) -> Result<Self, String> {
+        let graph = Graph::load(bytes).map_err(|cause| unusable(path, cause))?;
+        let input = Input::of(&graph).map_err(|cause| unusable(path, cause))?;
+        let preset = choose_preset(graph.property(PRESET_KEY), asked, input.size)
+            .map_err(|cause| format!("{}: {cause}", path.display()))?;
+        let engine =
+            Engine::try_out(graph, &input, preset).map_err(|cause| unusable(path, cause))?;
+        let Engine { size, dims, .. } = engine;
+        Ok(Self { path: absolute(path)?, hash, preset, size, dims, engine: Some(Arc::new(engine)) })
+    }
+
+    /// Where the file was last seen, as an absolute path.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The conventions under which it is run.
+    pub fn preset(&self) -> Preset {
+        self.preset
+    }
+
+    /// The length of an embedding.
+    pub fn dims(&self) -> usize {
+        self.dims
+    }
+
+    /// The number of values in a crop.
+    pub fn crop_len(&self) -> usize {
+        3 * self.size[0] * self.size[1]
+    }
+
+    /// What the network sees of `portrait`. A network that was deserialised must be reopened first.
+    pub fn crop(&self, portrait: &Portrait) -> Result<Crop, String> {
+        match self.engine {
+            Some(_) => Ok(portrait.crop(self.size, self.preset.eyes(self.size))),
+            None => Err(format!("the network {} has not been loaded", self.path.display())),
+        }
+    }
+
+    /// Writes the embedding of each of its own `crops` to `rows`, normalised as the preset wants.
+    /// Where the network fails on a face, that row is not finite.
+    pub fn embed(&self, crops: &[&Crop], rows: &mut [f32], scratch: &mut Scratch) {
+        let Some(engine) = &self.engine else { return rows.fill(f32::NAN) };
+        let batches = crops.chunks(engine.most_faces);
+        for (crops, rows) in batches.zip(rows.chunks_mut(engine.most_faces * self.dims)) {
+            match engine.run(crops, scratch) {
+                Ok(embeddings) if embeddings.len() == rows.len() => {
+                    rows.copy_from_slice(&embeddings);
+                    rows.chunks_mut(self.dims).for_each(|row| self.preset.normalise(row));
+                }
+                // One face must not take its neighbours with it.
+                _ if crops.len() > 1 => (crops.chunks(1).zip(rows.chunks_mut(self.dims)))
+                    .for_each(|(crop, row)| self.embed(crop, row, scratch)),
+                _ => rows.fill(f32::NAN),
+            }
+        }
+    }
+}
+
+fn choose_preset(
+    recorded: Option<&str>,
+    asked: Option<Preset>,
+    size: [Option<usize>; 2],
+) -> Result<Preset, String> {
+    let parse = |name| {
+        Preset::from_str(name, true).map_err(|_| format!("it records an unknown preset, {name:?}"))
+    };
+    match (recorded.map(parse).transpose()?, asked) {
+        (Some(recorded), Some(asked)) if recorded != asked => {
+            Err(format!("it records the preset {recorded}; leave out --preset {asked}"))
+        }
+        (Some(preset), _) | (_, Some(preset)) => Ok(preset),
+        _ if size == Preset::Dlib.size().map(Some) => Ok(Preset::Dlib),
+        _ => {
+            Err("it does not record how its input is cut and scaled, and a wrong guess would give \
+                  wrong matches; add --preset arcface, arcface-bgr, sface or dlib"
+                .into())
+        }
+    }
+}
+
+/// A graph's input, as far as its file fixes it.
+struct Input {
+    faces: Option<usize>,
+    /// Width and height.
+    size: [Option<usize>; 2],
+    channels_last: bool,
+}
+
+impl Input {
+    fn of(graph: &Graph) -> Result<Self, String> {
+        let shape = graph.input_shape();
+        let refusal = |wanted: &str| {
+            let axes = shape.iter().map(|axis| axis.map_or("?".into(), |axis| axis.to_string()));
+            Err(format!("its input has the shape [{}]; {wanted}", Vec::from_iter(axes).join(", ")))
+        };
+        let (faces, size, channels_last) = match shape[..] {
+            [faces, Some(3), height, width] => (faces, [width, height], false),
+            [faces, height, width, Some(3)] => (faces, [width, height], true),
+            _ => return refusal("colour images are [N, 3, H, W] or [N, H, W, 3]"),
+        };
+        let (sides, batches) = (limits::INPUT_SIDES, limits::FIXED_BATCH);
+        if size.iter().flatten().any(|side| !sides.contains(side)) {
+            return refusal(&format!(
+                "a side may have {} to {} pixels",
+                sides.start(),
+                sides.end()
+            ));
+        }
+        if faces.is_some_and(|faces| !batches.contains(&faces)) {
+            return refusal(&format!("a fixed batch may have 1 to {} faces", batches.end()));
+        }
+        Ok(Self { faces, size, channels_last })
+    }
+}
+
+/// A graph, and a way to feed it under which no embedding depends on its batch.
+struct Engine {
+    graph: Graph,
+    preset: Preset,
+    size: [usize; 2],
+    channels_last: bool,
+    dims: usize,
+    /// The most faces in a run.
+    most_faces: usize,
+    /// A run with fewer is filled up with copies.
+    least_faces: usize,
+}
+
+impl Engine {
+    /// Runs the graph on test patterns, to learn its output and whether it can take batches.
+    fn try_out(graph: Graph, input: &Input, preset: Preset) -> Result<Self, String> {
+        let size = [0, 1].map(|axis| input.size[axis].unwrap_or(preset.size()[axis]));
+        let mut engine = Self {
+            graph,
+            preset,
+            size,
+            channels_last: input.channels_last,
+            dims: 0,
+            most_faces: input.faces.unwrap_or(BATCH),
+            // rten multiplies a single row by another kernel, which rounds differently.
+            least_faces: input.faces.unwrap_or(2),
+        };
+        let pattern = |levels: u32| {
+            let level = |at: u32| (128 - levels / 2 + at % levels) as u8;
+            let pixel = |x, y| image::Rgb([3 * x + y, x + 2 * y, x * y / 8].map(level));
+            Crop::from_fn(size[0] as u32, size[1] as u32, pixel)
+        };
+        let (faint, strong, scratch) = (&pattern(32), &pattern(256), &mut Scratch::default());
+
+        // Some graphs declare any batch size but assume one face, and some scale by the whole batch.
+        let mut trial = engine.run(&[faint], scratch);
+        if engine.most_faces > 1 {
+            let company = &[faint, strong, strong][..engine.most_faces.min(3)];
+            let is_independent = trial.as_ref().is_ok_and(|alone| {
+                engine.run(company, scratch).is_ok_and(|together| together.starts_with(alone))
+            });
+            if !is_independent {
+                (engine.most_faces, engine.least_faces) = (1, input.faces.unwrap_or(1));
+                trial = engine.run(&[faint], scratch);
+            }
+        }
+        let embedding = trial?;
+        if !embedding.iter().all(|value| value.is_finite()) {
+            return Err("its output on a test image is not finite".into());
+        }
+        if embedding.iter().all(|&value| value == 0.0) {
+            return Err("its output on a test image is all zeros".into());
+        }
+        Ok(Self { dims: embedding.len(), ..engine })
+    }
+
+    /// The embeddings of up to [`Self::most_faces`] crops, one after another.
+    fn run(&self, crops: &[&Crop], scratch: &mut Scratch) -> Result<Vec<f32>, String> {
+        let (faces, [width, height]) = (crops.len().max(self.least_faces), self.size);
+        let area = width * height;
+        let (shape, [pixel_stride, channel_stride]) = match self.channels_last {
+            true => ([faces, height, width, 3], [3, 1]),
+            false => ([faces, 3, height, width], [1, area]),
+        };
+        let mut input = vec![0.0; faces * 3 * area];
+        for (crop, image) in crops.iter().cycle().zip(input.chunks_exact_mut(3 * area)) {
+            for (at, pixel) in crop.pixels().enumerate() {
+                for (channel, value) in self.preset.input(pixel.0).into_iter().enumerate() {
+                    image[at * pixel_stride + channel * channel_stride] = value;
+                }
+            }
+        }
+        let ran = self.graph.run(shape, input, scratch);
+        let (shape, mut output) = ran.map_err(|cause| format!("it cannot be run ({cause})"))?;
+        let dims = output.len() / faces;
+        let is_vector = shape.contains(&dims) && (faces == 1 || shape.first() == Some(&faces));
+        if !is_vector || !limits::DIMS.contains(&dims) {
+            let (least, most) = limits::DIMS.into_inner();
+            return Err(format!(
+                "its output has the shape {shape:?}; embeddings are [N, D], with D from {least} to \
+                 {most}"
+            ));
+        }
+        output.truncate(crops.len() * dims);
+        Ok(output)
+    }
+}

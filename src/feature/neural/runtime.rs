@@ -1,0 +1,74 @@
+//! All that touches rten, the inference engine. `no_runtime.rs` stands in without the feature.
+
+use std::sync::{Arc, LazyLock};
+
+use rten::{Dimension, Model, ModelOptions, RunOptions, ThreadPool};
+use rten_tensor::{Tensor, prelude::*};
+
+/// Whether this build can run networks.
+pub const AVAILABLE: bool = true;
+
+/// A loaded ONNX graph with one input and one output.
+pub struct Graph(Model);
+
+/// What one thread needs to run networks.
+pub struct Scratch {
+    /// rten works only in a pool. This one has a single thread, which works while its owner
+    /// sleeps, so a job keeps as many cores busy as it has threads of its own.
+    pool: LazyLock<Arc<ThreadPool>>,
+}
+
+impl Default for Scratch {
+    fn default() -> Self {
+        Self { pool: LazyLock::new(|| Arc::new(ThreadPool::with_num_threads(1))) }
+    }
+}
+
+/// Waits for `work`, and turns a panic into an error. It needs a plain thread: one of rayon's would
+/// take up other tasks while it waited for rten's pool, and so run many networks at once.
+fn isolated<T: Send>(work: impl FnOnce() -> Result<T, String> + Send) -> Result<T, String> {
+    std::thread::scope(|scope| scope.spawn(work).join())
+        .unwrap_or_else(|_| Err("rten stopped on an internal error".into()))
+}
+
+impl Graph {
+    /// Reads the bytes of an ONNX file. No other file is opened, whatever they say.
+    pub fn load(bytes: Vec<u8>) -> Result<Self, String> {
+        let load = || ModelOptions::with_all_ops().load(bytes).map_err(|error| error.to_string());
+        let model =
+            isolated(load).map_err(|cause| format!("it cannot be read as ONNX ({cause})"))?;
+        match (model.input_ids().len(), model.output_ids().len()) {
+            (1, 1) => Ok(Self(model)),
+            (inputs, outputs) => {
+                Err(format!("it has {inputs} input(s) and {outputs} output(s), not one of each"))
+            }
+        }
+    }
+
+    /// The length of each axis of the input, where the file fixes it.
+    pub fn input_shape(&self) -> Vec<Option<usize>> {
+        let fixed = |axis| if let Dimension::Fixed(length) = axis { Some(length) } else { None };
+        self.0.input_shape(0).unwrap_or_default().into_iter().map(fixed).collect()
+    }
+
+    /// An entry of the file's `metadata_props`.
+    pub fn property(&self, key: &str) -> Option<&str> {
+        self.0.metadata().get(key)
+    }
+
+    /// The shape and the values of the output.
+    pub fn run(
+        &self,
+        shape: [usize; 4],
+        input: Vec<f32>,
+        scratch: &mut Scratch,
+    ) -> Result<(Vec<usize>, Vec<f32>), String> {
+        let options = RunOptions::default().with_thread_pool(Some(Arc::clone(&scratch.pool)));
+        isolated(|| {
+            let output = self.0.run_one(Tensor::from_data(&shape, input).into(), Some(options));
+            let output = output.map_err(|error| error.to_string())?;
+            let output = Tensor::<f32>::try_from(output).map_err(|error| error.to_string())?;
+            Ok((output.shape().to_vec(), output.into_data()))
+        })
+    }
+}
