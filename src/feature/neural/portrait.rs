@@ -1,5 +1,6 @@
 //! A photograph in colour at a modest size, and the aligned crop that is cut from it.
 
+use fearless_simd::dispatch;
 use image::RgbImage;
 use ndarray::Array2;
 
@@ -25,8 +26,10 @@ pub struct Portrait {
     eyes: Option<Eyes>,
 }
 
+#[inline(always)]
 fn level(value: f32) -> u8 {
-    (value + 0.5) as u8
+    // Adding 2^23 leaves the nearest integer in the low bits, which is quicker than `as u8`.
+    (value.clamp(0.0, 255.0) + 8_388_608.0).to_bits() as u8
 }
 
 /// `size` times `scale`, with no side empty.
@@ -90,28 +93,40 @@ impl Portrait {
             resample(&SampledPlane { samples, image_size, origin, step, low_pass }, frame)
         });
         let density = [0, 1].map(|axis| frame[axis] as f32 / image_size[axis] as f32);
-        Crop::from_fn(size[0] as u32, size[1] as u32, |x, y| {
-            let pixel = map.apply([x as f32, y as f32]);
-            let at = [0, 1].map(|axis| (pixel[axis] + 0.5) * density[axis] - 0.5);
-            image::Rgb(interpolate(&planes, at).map(level))
-        })
+        let place = |point| {
+            let [x, y] = map.apply(point);
+            [(x + 0.5) * density[0] - 0.5, (y + 0.5) * density[1] - 0.5]
+        };
+        let mut crop = Crop::new(size[0] as u32, size[1] as u32);
+        dispatch!(crate::simd::level(), _ => warp(&planes, place, &mut crop));
+        crop
     }
 }
 
-/// The planes between their samples.
+/// Fills `crop` by bilinear interpolation of `planes`, at the `place` of each pixel.
 #[inline(always)]
-fn interpolate(planes: &[Plane; 3], [x, y]: [f32; 2]) -> [f32; 3] {
+fn warp(planes: &[Plane; 3], place: impl Fn([f32; 2]) -> [f32; 2], crop: &mut Crop) {
+    let (rows, columns) = planes[0].dim();
+    let [red, green, blue] = planes.each_ref().map(|it| it.as_slice().expect("standard layout"));
     let neighbours = |at: f32, count: usize| {
         let at = at.clamp(0.0, (count - 1) as f32);
-        let before = at as u32;
-        (before as usize, (count - 1).min(before as usize + 1), at - before as f32)
+        let before = at as u32 as usize;
+        (before, (count - 1).min(before + 1), at - at.floor())
     };
-    let (left, right, across) = neighbours(x, planes[0].ncols());
-    let (top, bottom, down) = neighbours(y, planes[0].nrows());
-    planes.each_ref().map(|plane| {
-        let row = |y| plane[[y, left]] + (plane[[y, right]] - plane[[y, left]]) * across;
-        row(top) + (row(bottom) - row(top)) * down
-    })
+    let width = crop.width() as usize;
+    for (y, row) in (0u16..).zip(crop.as_chunks_mut::<3>().0.chunks_mut(width)) {
+        for (x, pixel) in (0u16..).zip(row) {
+            let [x, y] = place([x.into(), y.into()]);
+            let (left, right, across) = neighbours(x, columns);
+            let (top, bottom, down) = neighbours(y, rows);
+            for (out, plane) in pixel.iter_mut().zip([red, green, blue]) {
+                let between = |a: f32, b: f32, share: f32| a + (b - a) * share;
+                let row =
+                    |y| between(plane[y * columns + left], plane[y * columns + right], across);
+                *out = level(between(row(top), row(bottom), down));
+            }
+        }
+    }
 }
 
 /// A rotation, scaling and shift from the crop's pixels to the photograph's.
@@ -141,6 +156,7 @@ impl Similarity {
         self.axis[0].hypot(self.axis[1])
     }
 
+    #[inline(always)]
     fn apply(&self, point: [f32; 2]) -> [f32; 2] {
         let ([from, to], [cos, sin]) = (self.anchor, self.axis);
         let (x, y) = (point[0] - from[0], point[1] - from[1]);

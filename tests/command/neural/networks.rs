@@ -1,3 +1,4 @@
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use ndarray::{Array2, s};
@@ -83,6 +84,28 @@ fn a_network_matches_across_codecs_in_both_domains() {
     let person = |id: &serde_json::Value| id.as_str().unwrap().split('/').nth(3).map(str::to_owned);
     let right = pairs.iter().filter(|pair| person(&pair["a"]) == person(&pair["b"])).count();
     assert!(right > 0 && right * 10 >= pairs.len() * 9, "{right} of {}", pairs.len());
+}
+
+#[test]
+fn a_sweep_runs_a_network_beside_another_method() {
+    let folder = tempdir().unwrap();
+    let network = write(folder.path().join("net.onnx"), tiny(1));
+    let faces = (1..=12).flat_map(|person| {
+        (1..=3).map(move |shot| format!("{ROOT}/corpora/orl/s{person}/{shot}.jp2\n"))
+    });
+    let faces =
+        write(folder.path().join("faces.csv"), format!("path\n{}", String::from_iter(faces)));
+    let out = folder.path().join("out");
+    run_on(
+        "sweep --split 1-2 --bpp 1 --method local,neural --network",
+        &[&network, &faces, &"-o", &out],
+    )
+    .exits(0);
+    let rows = csv::Reader::from_path(out.join("results.csv")).unwrap().into_deserialize();
+    let rows = rows.map(Result::<HashMap<String, String>, _>::unwrap);
+    let ranks = rows.filter(|row| row["method"] == "neural").map(|row| row["rank1"].parse());
+    let ranks: Vec<f64> = ranks.map(Result::unwrap).collect();
+    assert!(ranks.len() >= 2 && ranks.iter().all(|&rank1| rank1 > 0.4), "{ranks:?}");
 }
 
 #[test]
