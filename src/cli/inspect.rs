@@ -28,7 +28,7 @@ const FIELDS: [&str; 12] = [
 const GALLERY_FIELDS: [&str; 9] =
     ["gallery", "faces", "method", "metric", "dims", "trained_on", "fixed", "revision", "model"];
 
-/// Show each face's container, codec parameters and faults; or check and sum up stored galleries
+/// Show each face's container, codec parameters and faults; or sum up stored galleries
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   coeface inspect corpora/orl/s1/1.jp2
@@ -37,11 +37,14 @@ pub struct Arguments {
     /// Files or any other sources; or else stored galleries
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// Read all of a stored gallery for damage, however large it is
+    #[arg(long)]
+    check: bool,
 }
 
 pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     if arguments.files.iter().any(Store::is_gallery) {
-        return galleries(&arguments.files, format);
+        return galleries(&arguments.files, arguments.check, format);
     }
     let mut progress = Progress::default();
     let mut rows = Rows::stdout(format, &FIELDS);
@@ -76,12 +79,20 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     Ok(progress.finish(format_args!("Inspected {faces}")))
 }
 
-fn galleries(paths: &[PathBuf], format: Format) -> anyhow::Result<ExitCode> {
+fn galleries(paths: &[PathBuf], check: bool, format: Format) -> anyhow::Result<ExitCode> {
     let (mut progress, mut whole) = (Progress::default(), 0);
     let mut rows = Rows::stdout(format, &GALLERY_FIELDS);
     for path in paths {
-        let summary = match Store::open(path).and_then(|store| store.verify().and(store.summary()))
-        {
+        let summary = Store::open(path).and_then(|store| {
+            if check {
+                store.verify()?;
+            } else if !store.verify_if_small()? {
+                progress
+                    .note(format_args!("note: --check reads all of {} for damage", path.display()));
+            }
+            store.summary()
+        });
+        let summary = match summary {
             Ok(summary) => summary,
             Err(error) => {
                 progress.skip(error);
@@ -110,5 +121,5 @@ fn galleries(paths: &[PathBuf], format: Format) -> anyhow::Result<ExitCode> {
     }
     anyhow::ensure!(whole > 0, "no gallery could be inspected");
     rows.finish()?;
-    Ok(progress.finish(format_args!("Checked {}", counted(whole, "gallery file"))))
+    Ok(progress.finish(format_args!("Inspected {}", counted(whole, "gallery file"))))
 }

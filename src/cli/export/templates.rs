@@ -4,12 +4,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use coeface::Settings;
-use coeface::gallery::Store;
 use ndarray_npy::WriteNpyExt;
 
 use crate::cli::gallery;
 use crate::cli::options::ModelOptions;
-use crate::cli::output::{Cell, Format, Progress, Rows, counted, write_file};
+use crate::cli::output::{Cell, Format, Progress, Rows, check_writable, counted, write_file};
 
 /// Write a gallery's templates as the rows of an .npy array, and list the id of each row
 #[derive(clap::Args)]
@@ -28,7 +27,7 @@ pub struct Arguments {
 pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     let Arguments { gallery, output, model } = arguments;
     let name = output.display();
-    anyhow::ensure!(!Store::is_gallery(&output), "{name} is a gallery; name another output");
+    check_writable(&output)?;
     let mut progress = Progress::default();
     let roster = gallery::open(&gallery, &model, Settings::default(), &mut progress)?.roster()?;
     let (templates, mut contents) = (roster.index().vectors(), Vec::new());

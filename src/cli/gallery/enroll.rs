@@ -63,5 +63,5 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     // A shard may rightly get none of the files.
     let is_idle_shard = shard != Shard::default() && !skipped;
     anyhow::ensure!(read > 0 || is_idle_shard, "no face could be enrolled");
-    Ok(finish_adding(progress, "Enrolled", &file, &tally))
+    Ok(finish_adding(progress, "Enrolled", &tally))
 }

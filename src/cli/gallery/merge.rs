@@ -29,5 +29,5 @@ pub fn run(Arguments { file, parts }: Arguments) -> anyhow::Result<ExitCode> {
     let writer = Writer::open_or_create(&file, waiting(&file))?;
     progress.begin("faces", None);
     let tally = writer.merge(&parts, follow(&mut progress))?;
-    Ok(finish_adding(progress, "Merged", &file, &tally))
+    Ok(finish_adding(progress, "Merged", &tally))
 }

@@ -49,5 +49,5 @@ pub fn run(Arguments { file, ids }: Arguments) -> anyhow::Result<ExitCode> {
         }
     }
     let (removed, left) = (counted(tally.removed, "face"), tally.faces);
-    Ok(progress.finish(format_args!("Removed {removed}, leaving {left} in {},", file.display())))
+    Ok(progress.finish(format_args!("Removed {removed}, leaving {left},")))
 }

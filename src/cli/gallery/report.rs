@@ -31,14 +31,13 @@ pub fn follow(progress: &mut Progress) -> impl FnMut(Event) {
 }
 
 /// Ends a command that added faces.
-pub fn finish_adding(progress: Progress, verb: &str, gallery: &Path, tally: &Tally) -> ExitCode {
+pub fn finish_adding(progress: Progress, verb: &str, tally: &Tally) -> ExitCode {
     let Tally { added, replaced, unchanged, faces, trained_on, .. } = *tally;
     if let Some(sample) = trained_on {
         progress.note(format_args!("Trained the model on {}.", counted(sample, "face")));
     }
     progress.finish(format_args!(
-        "{verb} {} ({replaced} replaced, {unchanged} unchanged), making {faces} in {},",
-        counted(added, "new face"),
-        gallery.display()
+        "{verb} {} ({replaced} replaced, {unchanged} unchanged), making {faces},",
+        counted(added, "new face")
     ))
 }

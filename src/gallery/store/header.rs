@@ -4,6 +4,7 @@ use rusqlite::{Row, params};
 
 use super::format::{MODEL_REVISION, decode, encode, seal, unseal};
 use super::{Fault, Key, Result, Store};
+use crate::Error;
 use crate::model::{Digest, Model, Settings};
 use crate::search::Stamp;
 
@@ -60,6 +61,11 @@ impl SharedModel {
     pub fn settings(&self) -> &Settings {
         self.model.settings()
     }
+
+    /// The model ready for use under `wanted` settings; see [`Model::adopt`]. It is stored as it was.
+    pub(in crate::gallery) fn adopt(self, wanted: &Settings) -> Result<Self, Error> {
+        Ok(Self { model: self.model.adopt(wanted)?, ..self })
+    }
 }
 
 impl Store {
@@ -97,13 +103,15 @@ impl Store {
     /// The stored model, if there is one of this revision.
     pub(in crate::gallery) fn model(&self) -> Result<Option<SharedModel>> {
         let Some(pedigree) = self.pedigree()?.filter(Pedigree::is_current) else { return Ok(None) };
-        self.row("SELECT model FROM model", [], |row| {
-            let bytes: Vec<u8> = row.get(0)?;
-            if blake3::hash(&bytes) != pedigree.hash {
-                return Err(Fault::Damaged("the model does not match its hash".into()));
-            }
-            Ok(SharedModel { model: decode(&bytes)?, pedigree, bytes })
-        })
+        let bytes = self.model_bytes(&pedigree)?;
+        // Sound bytes that do not load are a model of another make, which retraining replaces.
+        Ok(decode(&bytes).ok().map(|model| SharedModel { model, pedigree, bytes }))
+    }
+
+    pub(super) fn model_bytes(&self, pedigree: &Pedigree) -> Result<Vec<u8>> {
+        let bytes = self.row("SELECT model FROM model", [], |row| Ok(row.get::<_, Vec<u8>>(0)?))?;
+        let sound = bytes.filter(|bytes| blake3::hash(bytes) == pedigree.hash);
+        sound.ok_or(Fault::Damaged("the model does not match its hash".into()))
     }
 
     pub(in crate::gallery) fn set_model(&self, model: Option<&SharedModel>) -> Result<()> {

@@ -19,7 +19,7 @@ pub(super) use self::format::TEMPLATE_COLUMNS;
 pub use self::format::{FORMAT, MODEL_REVISION};
 pub use self::header::SharedModel;
 pub(super) use self::header::{Hash, Header, Pedigree};
-use super::limits::PATIENCE;
+use super::limits::{CHECKED_BYTES, PATIENCE};
 use crate::Error;
 use crate::face::Thumbnail;
 use crate::model::Settings;
@@ -143,7 +143,9 @@ impl Store {
             if verdict != "ok" {
                 return Err(Fault::Damaged(verdict.lines().last().unwrap_or_default().into()));
             }
-            let (trained, mut faces) = (self.model()?.is_some(), 0);
+            let (pedigree, mut faces) = (self.pedigree()?.filter(Pedigree::is_current), 0);
+            let trained =
+                pedigree.map(|pedigree| self.model_bytes(&pedigree)).transpose()?.is_some();
             self.each_name(0, |key, _, _| {
                 faces += 1;
                 self.picture(key)?;
@@ -151,6 +153,12 @@ impl Store {
             })?;
             self.expect_faces(faces)
         })
+    }
+
+    /// Verifies the file if that takes only a moment, and says whether it did.
+    pub fn verify_if_small(&self) -> Result<bool, Error> {
+        let is_small = self.real_path.metadata().is_ok_and(|file| file.len() <= CHECKED_BYTES);
+        if is_small { self.verify().map(|()| true) } else { Ok(false) }
     }
 
     /// Fails unless the gallery should have as many faces as were `found`.

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use super::batch::{Arrival, Batch};
 use super::{Event, Job, Tally, Writer};
 use crate::Error;
-use crate::gallery::store::{Facts, Fault, Kept, Picture, Result, SharedModel, Store};
+use crate::gallery::store::{Facts, Fault, Header, Kept, Picture, Result, SharedModel, Store};
 use crate::gallery::training::{needs_images, templates};
 use crate::job::{Face, Input, stream};
 use crate::model::{Model, Settings, Workspace, digest};
@@ -37,10 +37,12 @@ impl Writer {
         observe: impl FnMut(Event),
     ) -> Result<Tally, Error> {
         self.work(observe, |job| {
-            model.model.clone().adopt(settings)?;
+            let model = &model.clone().adopt(settings)?;
             let header = job.store.header()?;
             match job.store.pedigree()?.filter(|own| own.is_current()) {
-                Some(own) if own.hash == model.pedigree.hash => {}
+                Some(own) if own.hash == model.pedigree.hash => {
+                    job.store.set_header(&Header { allowance: None, ..header })?;
+                }
                 Some(_) if header.faces > 0 => {
                     let advice = "leave out --model, or change it with `coeface retrain --model`";
                     return Err(Fault::Refused(format!("the gallery has another model; {advice}")));
@@ -114,7 +116,7 @@ impl Job<'_> {
             if batch.is_due() { self.commit(&mut batch) } else { Ok(()) }
         })?;
         self.commit(&mut batch)?;
-        self.catch_up()
+        self.catch_up(settings)
     }
 }
 
@@ -131,6 +133,7 @@ fn compare(store: &Store, faces: &[Facts]) -> Result<Vec<(bool, Vec<String>)>> {
         // The faces of a file are in one batch, one after another.
         if faces.get(place + 1).is_none_or(|next| next.identity.id != later(number)) {
             for id in (number..).map(later) {
+                // `#2` may also end the name of another file.
                 if store.find(&id)?.is_none() || std::path::Path::new(&id).exists() {
                     break;
                 }

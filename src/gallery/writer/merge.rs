@@ -38,7 +38,7 @@ impl Writer {
             for part in parts {
                 job.copy(part, &settings, model.as_ref(), &mut seen)?;
             }
-            job.catch_up()
+            job.catch_up(&settings)
         })
     }
 }

@@ -7,14 +7,15 @@ mod merge;
 mod remove;
 mod retrain;
 
+use std::iter;
 use std::path::Path;
 
 use self::files::Lock;
-use super::limits::CHECKED_BYTES;
 use super::store::{Fault, Header, Result, SharedModel, Store, naming};
 use crate::Error;
 use crate::job::Outcome;
-use crate::model::Settings;
+use crate::model::{Model, Settings};
+use crate::source::Record;
 
 /// What a [`Writer`] tells of as it works.
 #[derive(Debug)]
@@ -111,9 +112,7 @@ impl Writer {
                 files::create(&real_path)?;
             }
             let store = Store::open(path)?;
-            if real_path.metadata()?.len() <= CHECKED_BYTES {
-                store.verify()?;
-            }
+            store.verify_if_small()?;
             Ok(Self { store, created, _lock: lock })
         })
     }
@@ -151,8 +150,8 @@ impl Job<'_> {
     /// The model that new faces get their templates from, under the `wanted` settings. With none,
     /// they wait for the training at the end of the job.
     fn model_for(&mut self, wanted: &Settings) -> Result<Option<SharedModel>> {
-        if let Some(mut shared) = self.store.model()? {
-            shared.model = shared.model.adopt(wanted)?;
+        if let Some(shared) = self.store.model()? {
+            let shared = shared.adopt(wanted)?;
             self.discard_draft()?;
             return Ok(Some(shared));
         }
@@ -163,6 +162,12 @@ impl Job<'_> {
                  them out, or change them with `coeface retrain`",
                 settings.method
             )));
+        }
+        // Training on nothing names wrong settings now, and not once all faces have been read.
+        if let Err(error @ Error::Settings(_)) =
+            Model::train(iter::empty::<Record>(), wanted, |_| {})
+        {
+            return Err(error.into());
         }
         self.install(wanted, None, Some(0), &[])?;
         Ok(None)

@@ -31,7 +31,7 @@ impl Writer {
         observe: impl FnMut(Event),
     ) -> Result<Tally, Error> {
         self.work(observe, |job| {
-            model.model.clone().adopt(settings)?;
+            let model = &model.clone().adopt(settings)?;
             job.expect_pictures_for(model.settings())?;
             (job.observe)(Event::Training(job.store.header()?.faces));
             job.install(model.settings(), Some(model), None, &[])?;
@@ -54,12 +54,13 @@ impl Job<'_> {
         Ok(())
     }
 
-    /// Ends a job that added faces: trains if that is due, and readies the index.
-    pub(super) fn catch_up(&mut self) -> Result<()> {
+    /// Ends a job that added faces with the settings `used`: trains if due, and readies the index.
+    pub(super) fn catch_up(&mut self, used: &Settings) -> Result<()> {
         let Header { settings, faces, allowance } = self.store.header()?;
         let is_due = self.store.pedigree()?.is_none() || allowance.is_some_and(|left| left < 0);
         if faces > 0 && is_due {
-            self.retrain(&settings, &[])?;
+            // The decoders were chosen for this job alone.
+            self.retrain(&Settings { domain: settings.domain, ..used.clone() }, &[])?;
         }
         self.refresh_cache()
     }
