@@ -54,7 +54,8 @@ fn find(arguments: &Arguments, progress: &mut Progress) -> anyhow::Result<Duplic
     let (path, shard) = (&arguments.gallery, arguments.shard.unwrap_or_default());
     Ok(match arguments.same {
         Same::Person => {
-            let gallery = gallery::open(path, &arguments.model, Settings::default(), progress)?;
+            let defaults = Settings { uncalibrated: true, ..Settings::default() };
+            let gallery = gallery::open(path, &arguments.model, defaults, progress)?;
             progress.begin("comparing", None);
             same_person(&gallery, arguments.fpir.0, shard)?
         }
@@ -115,8 +116,14 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
         write_pairs(&found, format)
     }?;
 
-    if found.pairs.iter().any(|pair| pair.likeness == Likeness::Reframed) {
-        note("A re-framed pair may also be two photographs that were taken moments apart.");
+    if found
+        .pairs
+        .iter()
+        .any(|pair| matches!(pair.likeness, Likeness::Similar | Likeness::Reframed))
+    {
+        note(
+            "A similar or re-framed pair may also be two photographs that were taken moments apart.",
+        );
     }
     let (pairs, faces) = (counted(found.pairs.len(), "pair"), counted(found.members.len(), "face"));
     let groups = counted(groups.len(), "group");

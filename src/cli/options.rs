@@ -4,18 +4,9 @@ use std::path::Path;
 use std::str::FromStr;
 
 use anyhow::bail;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use coeface::search::{Metric, Strategy};
 use coeface::source::{Loaded, Record, Source};
 use coeface::{Align, Domain, Labels, Method, Parameters, Settings};
-
-/// A parser for one of `choices`, by name.
-fn choice<T: Copy + Send + Sync + 'static>(
-    choices: &'static [(&'static str, T)],
-) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(choices.iter().map(|choice| choice.0))
-        .map(|name| choices.iter().find(|choice| choice.0 == name).expect("a possible value").1)
-}
 
 /// The method, and how it is applied.
 #[derive(clap::Args)]
@@ -39,7 +30,7 @@ pub struct Tuning {
     #[arg(long)]
     pub domain: Option<Domain>,
     /// Whether to look for the face (default auto for local, eigenfaces, lda and ica; else none)
-    #[arg(long, value_parser = choice(&[("auto", Align::Auto), ("none", Align::None)]))]
+    #[arg(long)]
     pub align: Option<Align>,
     /// The length of a template (default: the method's own)
     #[arg(long, value_name = "N")]

@@ -37,6 +37,8 @@ const ROWS_PER_TASK: usize = 240;
 pub enum Likeness {
     /// One photograph, perhaps in another codec, size or bitrate.
     Reencoded,
+    /// A badly degraded copy, or two photographs that were taken moments apart.
+    Similar,
     /// One photograph in another framing, or two that were taken moments apart.
     Reframed,
     /// One person.
@@ -46,7 +48,7 @@ pub enum Likeness {
 impl Likeness {
     /// The name used in output.
     pub fn name(self) -> &'static str {
-        ["re-encoded", "re-framed", "person"][self as usize]
+        ["re-encoded", "similar", "re-framed", "person"][self as usize]
     }
 }
 

@@ -1,31 +1,43 @@
 //! Finds one person in several photographs.
 
-use ndarray::{Axis, s};
+use ndarray::{ArrayView2, Axis, s};
 use rayon::prelude::*;
 
 use super::{Duplicates, Likeness, MOST_PAIRS_PER_FACE, ROWS_PER_TASK};
 use crate::gallery::Gallery;
-use crate::model::FEWEST_PEOPLE;
-use crate::search::{Neighbour, Pair};
+use crate::model::{Calibration, FEWEST_PEOPLE, Sample, digest};
+use crate::search::{Metric, Neighbour, Pair};
 use crate::{Error, Shard};
 
 /// Neighbours that are fetched for a face at first. About half of them are earlier than it.
 const FETCHED: usize = 6 * MOST_PAIRS_PER_FACE;
+
+/// The model's own threshold is for strangers. It would miss many pairs of the faces that trained
+/// the model, since training pushes them apart.
+fn threshold(templates: ArrayView2<f32>, metric: Metric, fpir: f64) -> Option<f32> {
+    let mut sample = Sample::default();
+    for (row, template) in templates.rows().into_iter().enumerate() {
+        sample.offer(digest(bytemuck::cast_slice(&template.to_vec())), None, 0, row);
+    }
+    let sample = templates.select(Axis(0), &sample.into_items().collect::<Vec<_>>());
+    Calibration::among(sample.view(), metric)?.threshold(fpir, templates.nrows())
+}
 
 /// The pairs of `gallery` that are near enough to be one person, and whose later id falls to
 /// `shard`. At most a share `fpir` of the faces that have no mate should be in a pair.
 ///
 /// Every face is compared with every other, so the time grows with the square of their number.
 pub fn same_person(gallery: &Gallery, fpir: f64, shard: Shard) -> Result<Duplicates, Error> {
-    let threshold = gallery.model().threshold(fpir, gallery.faces()).ok_or_else(|| {
-        Error::Settings(format!(
-            "a gallery of fewer than {FEWEST_PEOPLE} people cannot tell how near is the same \
-             person; add more faces, or rank them with `match`"
-        ))
-    })?;
     let roster = gallery.roster()?;
     let (members, index) = (roster.members(), roster.index());
     let templates = index.vectors();
+    let threshold =
+        threshold(templates, gallery.model().settings().metric, fpir).ok_or_else(|| {
+            Error::Settings(format!(
+                "a gallery of fewer than {FEWEST_PEOPLE} people cannot tell how near is the same \
+             person; add more faces, or rank them with `match`"
+            ))
+        })?;
     let pairs_of = |(&row, mut near): (&usize, Vec<Neighbour>)| {
         // In a crowd of later faces, look further, so that the crowd stays one group.
         if near.len() == FETCHED && near.iter().all(|other| other.row >= row) {

@@ -13,17 +13,18 @@ use crate::groups::leaders;
 use crate::job::{Domain, Face, Input, Outcome, Reader, stream};
 use crate::linalg::{product, symmetric_eigen};
 use crate::model::Settings;
-use crate::search;
+use crate::search::{self, Metric};
 use crate::source::Record;
 use crate::subspace::projection::Projection;
 use crate::{Error, Shard};
 
-/// Between signatures of the frame. Copies lie within 0.08 even at JPEG quality 1; other
-/// photographs of one sitting start at 0.13, and other people at 0.3.
-const REENCODED_RADIUS: f32 = 0.1;
-/// Between signatures of the face. Most re-framed copies lie within it, but so do a few other
-/// photographs of one sitting; other people start at 0.4.
-const REFRAMED_RADIUS: f32 = 0.22;
+/// Between signatures of the frame. Copies lie within it unless JPEG has posterised them.
+const REENCODED_RADIUS: f32 = 0.06;
+/// Between the same. Copies at JPEG quality 1 lie within it, and so do a few other photographs of
+/// one sitting in the same framing. Other people start at 0.3.
+const SIMILAR_RADIUS: f32 = 0.08;
+/// Between signatures of the face. Most re-framed copies lie within it; other people start at 0.4.
+const REFRAMED_RADIUS: f32 = 0.25;
 /// Rows from which the principal axes are taken.
 const AXES_SAMPLE: usize = 4096;
 
@@ -97,24 +98,32 @@ impl Photos {
         let [mut frames, faces] = [frames, faces].map(Array2::from);
         turn_to_principal_axes(&mut frames);
         // Every shard needs all these, to know which rows the second search can do without.
-        let reencoded =
-            search::pairs_within(frames.view(), REENCODED_RADIUS, MOST_PAIRS_PER_FACE, |_| true);
-        drop(frames);
-
-        let leaders = leaders(members.len(), reencoded.iter().map(|pair| [pair.earlier, pair.row]));
+        let close =
+            search::pairs_within(frames.view(), SIMILAR_RADIUS, MOST_PAIRS_PER_FACE, |_| true);
+        let leaders = leaders(members.len(), close.iter().map(|pair| [pair.earlier, pair.row]));
         let originals: Vec<_> = (0..members.len()).filter(|&row| leaders[row] == row).collect();
         let reports = |row: usize| shard.holds(&members[row].id);
-        let reframed = reframed::pairs_within(
+        let mut reframed = reframed::pairs_within(
             faces.view(),
             &originals,
             REFRAMED_RADIUS,
             MOST_PAIRS_PER_FACE,
             reports,
         );
-        let reencoded = reencoded.into_iter().filter(|pair| reports(pair.row));
-        let pairs = reencoded.map(|pair| (pair, Likeness::Reencoded));
+        // Alignment brings a re-framed copy closer, but makes a change of expression stand out.
+        reframed.retain(|pair| {
+            let [a, b] = [pair.earlier, pair.row].map(|row| frames.row(row).to_vec());
+            pair.distance < Metric::L2.distance(&a, &b)
+        });
+
+        let likeness = |pair: &search::Pair| match pair.distance {
+            ..=REENCODED_RADIUS => Likeness::Reencoded,
+            _ => Likeness::Similar,
+        };
+        let close =
+            close.into_iter().filter(|pair| reports(pair.row)).map(|pair| (pair, likeness(&pair)));
         let pairs =
-            pairs.chain(reframed.into_iter().map(|pair| (pair, Likeness::Reframed))).collect();
+            close.chain(reframed.into_iter().map(|pair| (pair, Likeness::Reframed))).collect();
         Duplicates::new(members, pairs)
     }
 

@@ -30,7 +30,7 @@ const TIGHT: f32 = 0.49;
 const QUORUM: usize = 5;
 
 /// Whether faces are brought to a common position and size.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Align {
     /// By the eyes, given or found, except in photographs that have no face to be found.

@@ -61,23 +61,30 @@ fn bulk(sorted: &[f32]) -> (f32, f32) {
     (median, (high / low).ln() / 1.349)
 }
 
-/// A number for each face, equal for faces that are labelled alike or lie far too near for chance.
+fn pairs(count: usize) -> impl Iterator<Item = [usize; 2]> {
+    (0..count).flat_map(|later| (0..later).map(move |earlier| [earlier, later]))
+}
+
+/// For each face, the first that is labelled alike or lies far too near for chance; and the
+/// distances of all [`pairs`]. There is neither if that leaves too few people.
 fn apparent_people(
     templates: ArrayView2<f32>,
     labelled: Option<&[usize]>,
     metric: Metric,
-) -> Vec<usize> {
-    let count = templates.nrows();
+) -> Option<(Vec<usize>, Vec<f32>)> {
+    let count = Some(templates.nrows()).filter(|&count| count >= FEWEST_PEOPLE)?;
     let all = distances(templates, templates, |row| row, metric);
     let mut sorted = all.clone();
     sorted.par_sort_unstable_by(f32::total_cmp);
     let (median, spread) = bulk(&sorted);
     let near = median * (-SAME_PERSON_SPREADS * spread).exp();
-    let pairs = (0..count).flat_map(|later| (0..later).map(move |earlier| [earlier, later]));
-    let is_one_person = |&([a, b], distance): &([usize; 2], f32)| {
+    let is_one_person = |&([a, b], &distance): &([usize; 2], &f32)| {
         distance < near || labelled.is_some_and(|people| people[a] == people[b])
     };
-    leaders(count, pairs.zip(all).filter(is_one_person).map(|(pair, _)| pair))
+    let person_of =
+        leaders(count, pairs(count).zip(&all).filter(is_one_person).map(|(pair, _)| pair));
+    let people = (0..count).filter(|&face| person_of[face] == face).count();
+    (people >= FEWEST_PEOPLE).then_some((person_of, all))
 }
 
 impl Calibration {
@@ -91,15 +98,9 @@ impl Calibration {
         metric: Metric,
         mut retrained: impl FnMut(&[usize]) -> Option<Array2<f32>>,
     ) -> Option<Self> {
-        if templates.nrows() < FEWEST_PEOPLE {
-            return None;
-        }
-        let person_of = apparent_people(templates, labelled, metric);
+        let (person_of, _) = apparent_people(templates, labelled, metric)?;
         let faces = 0..person_of.len();
         let people: Vec<usize> = faces.clone().filter(|&face| person_of[face] == face).collect();
-        if people.len() < FEWEST_PEOPLE {
-            return None;
-        }
         let fold_of =
             |face: usize| people.partition_point(|&person| person < person_of[face]) % FOLDS;
         let mut impostors = Vec::new();
@@ -115,6 +116,15 @@ impl Calibration {
             }
         }
         Self::of(impostors)
+    }
+
+    /// Calibrates on the distances among `templates` as they are, for comparing a gallery with
+    /// itself.
+    pub fn among(templates: ArrayView2<f32>, metric: Metric) -> Option<Self> {
+        let (person_of, all) = apparent_people(templates, None, metric)?;
+        let impostors =
+            pairs(person_of.len()).zip(all).filter(|&([a, b], _)| person_of[a] != person_of[b]);
+        Self::of(impostors.map(|(_, distance)| distance).collect())
     }
 
     /// Summarises distances between different people, unless they are too alike to have a tail.

@@ -14,7 +14,7 @@ mod train;
 use ndarray::{Array2, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
-use self::calibration::Calibration;
+pub(crate) use self::calibration::Calibration;
 pub use self::calibration::FEWEST_PEOPLE;
 use self::extractor::Extractor;
 pub use self::sample::{Digest, SAMPLE_FACES, Sample, digest};
