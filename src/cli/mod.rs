@@ -11,12 +11,13 @@ mod options;
 mod output;
 mod review;
 mod search;
+mod shell;
 mod verify;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use self::output::{Format, note};
 
@@ -61,6 +62,8 @@ enum Command {
     Inspect(inspect::Arguments),
     #[command(subcommand)]
     Export(export::Command),
+    Completions(shell::Completions),
+    Manual(shell::Manual),
 }
 
 fn run(Arguments { command, format, threads }: Arguments) -> anyhow::Result<ExitCode> {
@@ -76,6 +79,8 @@ fn run(Arguments { command, format, threads }: Arguments) -> anyhow::Result<Exit
         Command::Bench(arguments) => bench::run(arguments, format),
         Command::Inspect(arguments) => inspect::run(arguments, format),
         Command::Export(command) => export::run(command, format),
+        Command::Completions(arguments) => shell::completions(arguments, Arguments::command()),
+        Command::Manual(_) => shell::manual(Arguments::command()),
     }
 }
 

@@ -6,6 +6,8 @@ mod duplicates;
 mod examining;
 mod experiments;
 mod galleries;
+#[cfg(unix)]
+mod manual;
 mod matching;
 mod neural;
 mod support;

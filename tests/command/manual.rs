@@ -1,0 +1,90 @@
+//! The commands that the docs and `--help` show really run.
+
+use std::io::Read;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use crate::support::{ROOT, run};
+
+const BINARY: &str = env!("CARGO_BIN_EXE_coeface");
+
+/// Runs `script` in an empty folder beside the corpora, with the command on the path.
+fn assert_runs(script: &str, origin: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    std::os::unix::fs::symlink(Path::new(ROOT).join("corpora"), folder.path().join("corpora"))
+        .unwrap();
+    let path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), env!("PATH"));
+    let mut shell = Command::new("sh");
+    let output =
+        shell.args(["-exc", script]).current_dir(&folder).env("PATH", path).output().unwrap();
+    assert!(output.status.success(), "{origin}:\n{}", String::from_utf8_lossy(&output.stderr));
+}
+
+#[test]
+#[ignore = "slow: runs every example"]
+fn the_commands_in_the_docs_run() {
+    let pages = Path::new(ROOT).join("docs").read_dir().unwrap().map(|page| page.unwrap().path());
+    let mut commands = 0;
+    for page in pages.chain([Path::new(ROOT).join("README.md")]).filter(|page| page.is_file()) {
+        let text =
+            std::fs::read_to_string(&page).unwrap().replace("cargo run --release -- ", "coeface ");
+        let blocks = text.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap());
+        // Builds and maintainers' scripts have checks of their own.
+        let is_ours = |line: &&str| !line.starts_with("cargo ") && !line.starts_with("scripts/");
+        let lines: Vec<_> = blocks.flat_map(str::lines).filter(is_ours).collect();
+        commands += lines.len();
+        assert_runs(&lines.join("\n"), &page.display().to_string());
+    }
+    assert!(commands > 20, "{commands}");
+}
+
+#[test]
+#[ignore = "slow: runs every example"]
+fn every_command_has_examples_that_run() {
+    let mut pending = vec![String::new()];
+    while let Some(command) = pending.pop() {
+        let help = run(&format!("{command} -h")).exits(0).stdout;
+        let section = |title| help.split("\n\n").filter(move |part: &&str| part.starts_with(title));
+        let lines =
+            |title| section(title).flat_map(|part| part.lines().skip(1)).collect::<Vec<_>>();
+        let below =
+            lines("Commands:").into_iter().filter_map(|line| line.split_whitespace().next());
+        let count = pending.len();
+        pending
+            .extend(below.filter(|&name| name != "help").map(|name| format!("{command} {name}")));
+        let examples = lines("Example");
+        assert!(!examples.is_empty() || pending.len() > count, "{command} has no example");
+        assert_runs(&examples.join("\n"), &command);
+    }
+}
+
+#[test]
+fn the_man_page_and_the_completions_know_every_command() {
+    assert!(run("manual").exits(0).stdout.contains(".SH \"COEFACE EXPORT PLANE\""));
+    assert!(run("completions zsh").exits(0).stdout.contains("--fpir"));
+}
+
+#[test]
+fn a_closed_pipe_ends_the_command_quietly() {
+    for format in ["table", "csv", "jsonl"] {
+        let mut command = Command::new(BINARY);
+        command.args([
+            "match",
+            "corpora/demo/gallery",
+            "corpora/orl",
+            "--top",
+            "100",
+            "--format",
+            format,
+        ]);
+        let mut child = command
+            .current_dir(ROOT)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
+        let output = child.wait_with_output().unwrap();
+        assert!(output.status.success() && output.stderr.is_empty(), "{format}: {output:?}");
+    }
+}
