@@ -15,7 +15,6 @@ use anyhow::{Context, Result, ensure};
 use coeface::codec::{Components, Format, Request, Resolution, jpeg, jpeg2000};
 use coeface::face::{self, Align, Framer, Thumbnail};
 use coeface::feature::local;
-use coeface::linalg::product;
 use coeface::subspace::whitening;
 use ndarray::{Array1, Array2, Axis, s};
 
@@ -89,8 +88,8 @@ fn rank_one(gallery: &[Photograph], probes: &[Photograph], trial: (f32, f32)) ->
     let framer = Framer::train(&faces[0].iter().collect::<Vec<_>>(), Align::Auto);
     let features = faces.map(|faces| descriptors(&framer, &faces));
     let (mean, matrix) = whitening::fit(features[0].view(), None, None);
-    let [known, unknown] = features.map(|rows| product((rows - &mean).view(), matrix.view()));
-    let scores = product(unknown.view(), known.t()) / known.pow2().sum_axis(Axis(1)).sqrt();
+    let [known, unknown] = features.map(|rows| (rows - &mean).dot(&matrix));
+    let scores = unknown.dot(&known.t()) / known.pow2().sum_axis(Axis(1)).sqrt();
     let hits = probes.iter().zip(scores.rows()).filter(|(probe, scores)| {
         let nearest = gallery.iter().zip(scores).max_by(|a, b| a.1.total_cmp(b.1));
         nearest.is_some_and(|(candidate, _)| candidate.person == probe.person)

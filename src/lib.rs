@@ -32,34 +32,42 @@
 pub mod bench;
 pub mod codec;
 pub mod container;
-mod decision;
 pub mod dedupe;
-mod error;
 pub mod eval;
 pub mod examine;
-pub mod face;
-pub mod feature;
 pub mod gallery;
-mod groups;
-pub mod job;
-pub mod limits;
-pub mod linalg;
-pub mod model;
 pub mod pixel;
 pub mod plane;
 pub mod report;
 pub mod search;
-mod shard;
-pub mod simd;
 pub mod source;
+
+mod decision;
+mod error;
+mod groups;
+mod job;
+mod limits;
+mod linalg;
+mod model;
+mod shard;
+mod simd;
+
+// These stages are no part of the API. They are open only to the benchmarks and the tests.
+#[doc(hidden)]
+pub mod face;
+#[doc(hidden)]
+pub mod feature;
+#[doc(hidden)]
 pub mod subspace;
+#[doc(hidden)]
 pub mod transform;
 
 pub use decision::Decision;
 pub use error::Error;
-pub use face::Align;
+pub use face::{Align, Thumbnail};
+pub use feature::coefficients::Preselection;
 pub use gallery::{Candidate, Gallery};
-pub use job::{Domain, Input, Outcome};
-pub use model::{FEWEST_PEOPLE, Labels, Method, Model, Parameters, Settings};
+pub use job::{Domain, Input, Outcome, Stage};
+pub use model::{FEWEST_PEOPLE, Kernel, Labels, Method, Model, Parameters, Settings, Wavelet};
 pub use shard::Shard;
-pub use simd::instruction_set;
+pub use simd::{UnknownCap, instruction_set};

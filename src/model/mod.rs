@@ -104,7 +104,7 @@ impl Model {
     }
 
     /// Decodes a batch of records into templates.
-    pub fn templates(&self, records: &[Record], workspace: &mut Workspace) -> Templates {
+    pub(crate) fn templates(&self, records: &[Record], workspace: &mut Workspace) -> Templates {
         self.templates_by(&self.settings.intake(), records, workspace)
     }
 
