@@ -45,7 +45,8 @@ pub mod source;
 mod decision;
 mod error;
 mod groups;
-mod job;
+#[doc(hidden)]
+pub mod job;
 mod limits;
 mod linalg;
 mod model;
