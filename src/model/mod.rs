@@ -11,7 +11,7 @@ mod settings;
 mod subspace;
 mod train;
 
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::calibration::Calibration;
@@ -47,7 +47,7 @@ pub struct Workspace {
 /// Why a face has no template.
 #[derive(Clone, Debug)]
 pub enum Refusal {
-    /// The image cannot be decoded.
+    /// The image cannot be decoded, or gives no finite template.
     Unreadable(String),
     /// The image is sound, but its numbers mean something other than the gallery's.
     Incomparable(String),
@@ -118,7 +118,7 @@ impl Model {
         let mut templates =
             Templates { admitted: Vec::new(), rows: Array2::zeros((0, self.dims())) };
         for records in records.chunks((BATCH_VALUES / self.extractor.face_len()).max(1)) {
-            let mut faces = Vec::with_capacity(records.len());
+            let (first, mut faces) = (templates.admitted.len(), Vec::with_capacity(records.len()));
             for read in
                 workspace.reader.faces(records, intake, |face| Ok(self.extractor.admit(face)))
             {
@@ -130,7 +130,14 @@ impl Model {
                 });
             }
             let rows = self.project(&faces, workspace);
-            templates.rows.append(Axis(0), rows.view()).expect("templates have one length");
+            let admitted = templates.admitted[first..].iter_mut().filter(|place| place.is_ok());
+            for (place, row) in admitted.zip(rows.rows()) {
+                if row.iter().all(|value| value.is_finite()) {
+                    templates.rows.push_row(row).expect("templates have one length");
+                } else {
+                    *place = Err(Refusal::Unreadable(extractor::NOT_FINITE.into()));
+                }
+            }
         }
         templates
     }

@@ -142,9 +142,9 @@ fn a_file_that_is_no_usable_network_is_named_with_the_cause() {
 }
 
 #[test]
-fn a_gallery_face_with_no_finite_embedding_is_refused() {
+fn a_face_with_no_finite_embedding_is_refused() {
     let folder = tempdir().unwrap();
-    flat_image(&folder, "faces/bright.ppm", [200; 3]);
+    let bright = flat_image(&folder, "faces/bright.ppm", [200; 3]);
     flat_image(&folder, "faces/black.ppm", [0; 3]);
     let logarithm = Chain::on(&IMAGES).then("GlobalAveragePool", &[]).then("Log", &[]);
     let network = write(folder.path().join("net.onnx"), logarithm.preset("sface").bytes());
@@ -152,6 +152,9 @@ fn a_gallery_face_with_no_finite_embedding_is_refused() {
     run_on("match --method neural --network", &[&network, &faces, &faces])
         .exits(2)
         .says("black.ppm: the method's output for it is not finite");
+    let probes =
+        run_on("match --format jsonl --method neural --network", &[&network, &bright, &faces]);
+    assert_eq!(probes.exits(1).says("black.ppm: the method's output").rows().len(), 1);
 }
 
 #[test]
