@@ -1,12 +1,15 @@
-//! A close look at single images: their parameters, their coefficients and their planes.
+//! A close look at single images: their parameters, their coefficients, planes and crops.
 
 use std::convert::Infallible;
+use std::io::Cursor;
 
+use image::ImageFormat;
 use ndarray::ArrayD;
 
 use crate::codec::{Components, Description, Format, Request, Resolution};
-use crate::face::Thumbnail;
-use crate::job::{Decoded, Domain, Input, Outcome, Reader, describe, stream};
+use crate::face::{Align, Thumbnail};
+use crate::feature::neural::Preset;
+use crate::job::{Decoded, Domain, Face, Input, Intake, Outcome, Reader, describe, stream};
 use crate::plane::Plane;
 use crate::source::Record;
 use crate::transform::resample::{resample, resize};
@@ -85,6 +88,34 @@ pub fn previews(
         }
         Ok::<_, Infallible>(())
     });
+}
+
+/// A face as a network would see it.
+#[derive(Clone, Debug)]
+pub struct Crop {
+    /// The colour image, as a PNG file.
+    pub png: Vec<u8>,
+    /// Whether eyes were given or found; if not, it is the middle of the frame.
+    pub is_aligned: bool,
+}
+
+/// Cuts each face of `inputs` as the networks of `preset` want it.
+pub fn crops<E>(
+    inputs: impl Iterator<Item: Input> + Send,
+    preset: Preset,
+    domain: Domain,
+    deliver: impl FnMut(Outcome<Crop>) -> Result<(), E>,
+) -> Result<(), E> {
+    let (size, intake) = (preset.size(), Intake::portraits(Align::Auto, domain));
+    let cut = |reader: &mut Reader, records: &[Record]| {
+        reader.faces(records, &intake, |face| {
+            let Face::Portrait(portrait) = face else { unreachable!("portraits were asked for") };
+            let (crop, mut png) = (portrait.crop(size, preset.eyes(size)), Cursor::new(Vec::new()));
+            crop.write_to(&mut png, ImageFormat::Png).map_err(|error| error.to_string())?;
+            Ok(Crop { png: png.into_inner(), is_aligned: portrait.eyes().is_some() })
+        })
+    };
+    stream(inputs, cut, deliver)
 }
 
 /// A stored thumbnail in the shape of its photograph, at the size of a preview.

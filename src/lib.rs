@@ -45,8 +45,7 @@ pub mod source;
 mod decision;
 mod error;
 mod groups;
-#[doc(hidden)]
-pub mod job;
+mod job;
 mod limits;
 mod linalg;
 mod model;
@@ -67,6 +66,7 @@ pub use decision::Decision;
 pub use error::Error;
 pub use face::{Align, Thumbnail};
 pub use feature::coefficients::Preselection;
+pub use feature::neural::Preset;
 pub use gallery::{Candidate, Gallery};
 pub use job::{Domain, Input, Outcome, Stage};
 pub use model::{FEWEST_PEOPLE, Kernel, Labels, Method, Model, Parameters, Settings, Wavelet};

@@ -12,7 +12,7 @@ use coeface::{Align, Domain, Labels, Method, Parameters, Settings};
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct ModelOptions {
-    /// How faces are recognised (default local)
+    /// How faces are recognised (default local; neural if --network is given)
     #[arg(long, help_heading = "Model options")]
     pub method: Option<Method>,
     #[command(flatten)]
@@ -64,7 +64,9 @@ impl Tuning {
 impl ModelOptions {
     /// `base`, with whatever the user chose in its place.
     pub fn over(&self, base: Settings) -> Settings {
-        self.tuning.over(Settings { method: self.method.unwrap_or(base.method), ..base })
+        let implied = self.tuning.parameters.network.is_some().then_some(Method::Neural);
+        self.tuning
+            .over(Settings { method: self.method.or(implied).unwrap_or(base.method), ..base })
     }
 }
 

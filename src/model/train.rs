@@ -8,13 +8,16 @@ use ndarray::Axis;
 use super::calibration::{Calibration, FEWEST_PEOPLE};
 use super::extractor::{Extractor, Features};
 use super::subspace::{Subspace, TrainingSet};
-use super::{Model, Sample, Settings, digest};
+use super::{Method, Model, Sample, Settings, digest};
 use crate::Error;
 use crate::job::{Face, Form, Input, Intake, Outcome, Reader, describe, stream};
 use crate::source::{Identity, Record};
 
 /// Pixels in all the training faces of a method that takes them at full resolution.
 const SAMPLE_PIXELS: usize = 1 << 27;
+
+/// A network learns nothing from the sample but its threshold, and is slow.
+const NETWORK_SAMPLE_FACES: usize = 240;
 
 /// A face to train on.
 #[derive(Clone)]
@@ -66,10 +69,13 @@ impl Model {
 
     /// Trains on all of `examples`. Their order decides the rounding, so take them from a
     /// [`Sample`].
-    pub(crate) fn fit(examples: Vec<Example>, settings: &Settings) -> Result<Self, Error> {
+    pub(crate) fn fit(mut examples: Vec<Example>, settings: &Settings) -> Result<Self, Error> {
         let (feature, training) = settings.recipe()?;
         if examples.is_empty() {
             return Err(Error::NoFaces);
+        }
+        if settings.method == Method::Neural {
+            examples.truncate(NETWORK_SAMPLE_FACES);
         }
         let extractor = Extractor::train(&examples, feature, settings)?;
         let people = people(&examples, settings);

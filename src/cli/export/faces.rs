@@ -1,16 +1,13 @@
 //! `coeface export faces`.
 
 use std::fs::DirBuilder;
-use std::io::Cursor;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
-use coeface::feature::neural::Preset;
-use coeface::job::{Face, Intake, Reader, stream};
-use coeface::source::{Identity, LabelOrigin, Record, Source};
-use coeface::{Align, Domain, Outcome};
-use image::ImageFormat;
+use coeface::examine::{self, Crop};
+use coeface::source::{Identity, LabelOrigin, Source};
+use coeface::{Domain, Outcome, Preset};
 
 use crate::cli::output::{Cell, Format, Progress, Rows, counted, write_file};
 
@@ -88,24 +85,14 @@ pub fn run(arguments: Arguments, _: Format) -> anyhow::Result<ExitCode> {
     let Arguments { source, output, preset, domain } = arguments;
     let inputs = Source::open(&source)?;
     check_output(&output, &source)?;
-    let (size, intake) = (preset.size(), Intake::portraits(Align::Auto, domain));
-    let target = preset.eyes(size);
-    let cut = |reader: &mut Reader, records: &[Record]| {
-        reader.faces(records, &intake, |face| {
-            let Face::Portrait(portrait) = face else { unreachable!("portraits were asked for") };
-            let (crop, mut png) = (portrait.crop(size, target), Cursor::new(Vec::new()));
-            crop.write_to(&mut png, ImageFormat::Png).map_err(|error| error.to_string())?;
-            Ok((png.into_inner(), portrait.eyes().is_some()))
-        })
-    };
-
+    let target = preset.eyes(preset.size());
     let mut progress = Progress::default();
     progress.begin("faces", inputs.size_hint().1);
     let mut manifest = Vec::new();
     let mut rows = Rows::new(&mut manifest, Format::Csv, &FIELDS);
-    stream(inputs, cut, |outcome| {
+    examine::crops(inputs, preset, domain, |outcome| {
         progress.see(&outcome);
-        let Outcome::Done { identity, value: (png, is_aligned), .. } = outcome else {
+        let Outcome::Done { identity, value: Crop { png, is_aligned }, .. } = outcome else {
             return Ok(());
         };
         let (path, label) = place(&identity, progress.faces());
