@@ -10,7 +10,7 @@ use coeface::{Outcome, Settings};
 
 use super::experiments::{no_skipping, page};
 use super::options::ModelOptions;
-use super::output::{Cell, Format, Progress, Rows, counted, note, write_file};
+use super::output::{Cell, Format, Progress, Rows, check_writable, counted, note, write_file};
 
 /// Bytes of images after which no more are loaded.
 const MOST_BYTES: usize = 1 << 30;
@@ -79,6 +79,7 @@ fn write(comparison: &Comparison, format: Format) -> std::io::Result<()> {
 }
 
 pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
+    arguments.report.as_deref().map(check_writable).transpose()?;
     let settings = arguments.model.over(Settings::default());
     let mut progress = Progress::default();
     let records = load(Source::open(&arguments.source)?, arguments.limit.get(), &mut progress);

@@ -11,6 +11,7 @@ use crate::job::{Decoded, Domain, Input, Outcome, Reader, stream};
 use crate::model::{Digest, digest};
 use crate::plane::{Eyes, Plane};
 use crate::source::{Entry, Identity, Loaded, Record, Skip, Source};
+use crate::transform::resample::resize;
 
 /// A face in memory, or why it could not be read.
 pub(super) type Held = Result<Record, Skip>;
@@ -96,8 +97,13 @@ impl Dataset {
     }
 
     /// The same faces as uncompressed grey, held in memory, for experiments that read them often.
-    pub(super) fn decoded(self) -> Result<Self, Error> {
-        Ok(Self { store: Store::Memory(self.pixels()?), ..self })
+    /// They are brought to `size` if one is given.
+    pub(super) fn decoded(self, size: Option<[usize; 2]>) -> Result<Self, Error> {
+        let held = match size {
+            Some(size) => self.pixels_by(|luma, _| Ok((resize(&luma, size), None)))?,
+            None => self.pixels()?,
+        };
+        Ok(Self { store: Store::Memory(held), ..self })
     }
 
     /// Whether a manifest puts any face in a set.

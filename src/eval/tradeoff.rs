@@ -22,6 +22,15 @@ pub struct Tradeoff {
     non_mated: Vec<f32>,
 }
 
+/// Sorts as `f32::total_cmp` does. There are millions, and plain integers compare faster.
+fn sort(distances: &mut [f32]) {
+    let keys: &mut [i32] = bytemuck::cast_slice_mut(distances);
+    let flip_negative = |key: &mut i32| *key ^= (*key >> 31) & i32::MAX;
+    keys.iter_mut().for_each(flip_negative);
+    keys.sort_unstable();
+    keys.iter_mut().for_each(flip_negative);
+}
+
 impl Tradeoff {
     /// `None` unless there are distances of both kinds. One that is not finite is never accepted.
     pub fn new(mut mated: Vec<f32>, mut non_mated: Vec<f32>) -> Option<Self> {
@@ -29,7 +38,7 @@ impl Tradeoff {
             for distance in distances.iter_mut().filter(|distance| !distance.is_finite()) {
                 *distance = f32::INFINITY;
             }
-            distances.sort_unstable_by(f32::total_cmp);
+            sort(distances);
         }
         (!mated.is_empty() && !non_mated.is_empty()).then_some(Self { mated, non_mated })
     }

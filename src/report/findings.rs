@@ -7,16 +7,23 @@ impl Page {
     /// Adds a table of findings.
     pub fn findings(&mut self, findings: &[Finding]) -> &mut Self {
         let rows = findings.iter().map(|finding| {
+            let decimals = finding.decimals();
             let claimed = finding.claim.map_or("–".into(), |claim| match claim.claimed {
-                Claimed::Figure(figure) => format!("{figure:.2}"),
+                Claimed::Figure(figure) => format!("{figure:.decimals$}"),
                 Claimed::Words(words) => words.into(),
             });
-            let verdict = finding.verdict().unwrap_or("–").into();
-            [finding.experiment.clone(), format!("{:.2}", finding.measured), claimed, verdict]
+            let verdict = finding.claim.map_or("–", |claim| claim.verdict.name()).into();
+            [
+                finding.experiment.clone(),
+                format!("{:.decimals$}", finding.measured),
+                claimed,
+                verdict,
+            ]
         });
         self.heading("Measured beside claimed")
             .paragraph(
-                "A claimed rate holds unless it lies above the 95% interval of the measured one.",
+                "A claimed rate holds unless it lies above the 95% interval of the measured one. \
+                 A lead of less than a point, either way, is unclear.",
             )
             .table(["Experiment", "Measured", "Claimed", "Verdict"], rows)
     }

@@ -100,7 +100,7 @@ fn example(compression: &Compression) -> Picture {
         return Picture::missing(&format!("{bpp} bpp: unreachable\nnearest {actual_bpp:.3}"));
     }
     let quality = quality.map_or(String::new(), |quality| format!("\nquality {quality}"));
-    Picture::grey(&format!("{bpp} bpp, {psnr:.1} dB{quality}"), example)
+    Picture::grey(&format!("{bpp} bpp\n{psnr:.1} dB{quality}"), example)
 }
 
 impl Page {
@@ -161,7 +161,7 @@ impl Page {
         let overall = &baseline.summaries[0];
         self.heading(&format!("Results of {}", sweep.method_name(method)));
         self.paragraph(&format!(
-            "Uncompressed, rank-1 is {}% and EER {}%. In brackets is the 95% interval. McNemar's p \
+            "Uncompressed, rank-1 is {} and EER is {}, in per cent with the 95% interval. McNemar's p \
              compares each row with that result on the same probes; below 0.05, the difference is \
              unlikely to be chance.",
             rank1(overall),

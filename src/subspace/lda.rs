@@ -17,7 +17,8 @@ const MOST_PRINCIPAL: usize = 270;
 /// variance. Repeated photographs would otherwise make it zero.
 const VARIANCE_FLOOR: f64 = 1e-7;
 
-/// Finds up to `most` axes, and fewer than there are people, that best tell people apart.
+/// Finds up to `most` axes, and fewer than there are people, that best tell people apart. If
+/// `most` is more than the people allow, there are 270 at most.
 ///
 /// `people` says who each row of `samples` shows. The result is the mean and the weights (features
 /// by axes) of `y = (x - mean) W`. Along each axis one person's samples have unit variance.
@@ -43,7 +44,7 @@ pub fn fit<P: Ord>(
     if freedom == 0 {
         return Err(no_variation.into());
     }
-    let most = most.min(rows_of.len() - 1);
+    let most = if most < rows_of.len() { most } else { MOST_PRINCIPAL.min(rows_of.len() - 1) };
     let principal = (PRINCIPAL_SHARE * (count - 1) as f64).round() as usize;
     let pca = Pca::fit(samples, principal.min(MOST_PRINCIPAL).max(most).min(freedom));
 

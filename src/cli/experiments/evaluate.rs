@@ -15,8 +15,8 @@ use super::dataset::{DatasetOptions, plans};
 use super::notices::Notices;
 use super::{MOST_REPEATS, defaults, no_skipping, page};
 use crate::cli::gallery;
-use crate::cli::options::ModelOptions;
-use crate::cli::output::{Cell, Format, Rows, counted, note, write_file};
+use crate::cli::options::{ModelOptions, Rate};
+use crate::cli::output::{Cell, Format, Rows, check_writable, counted, note, write_file};
 
 /// Measure accuracy on labelled faces
 ///
@@ -54,8 +54,8 @@ pub struct Arguments {
     #[arg(long, value_name = "K", default_value = "1")]
     knn: NonZeroUsize,
     /// The false positive identification rate at which FNIR is taken
-    #[arg(long, value_name = "P", default_value_t = 0.01, value_parser = share)]
-    fpir: f64,
+    #[arg(long, value_name = "P", default_value = "0.01")]
+    fpir: Rate,
     /// Write the distance from each probe to each gallery face, as CSV
     #[arg(long, value_name = "FILE")]
     scores: Option<PathBuf>,
@@ -70,11 +70,6 @@ pub struct Arguments {
     report: Option<PathBuf>,
     #[command(flatten)]
     model: ModelOptions,
-}
-
-fn share(text: &str) -> Result<f64, &'static str> {
-    let share = text.parse().ok().filter(|&share| share > 0.0 && share < 1.0);
-    share.ok_or("write a share between 0 and 1, such as 0.01")
 }
 
 /// An evaluation under way.
@@ -249,8 +244,10 @@ fn caveats(evaluation: &Evaluation, overall: &Summary, fpir: f64) -> Vec<String>
 }
 
 pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
+    let files = [&arguments.scores, &arguments.cmc, &arguments.det, &arguments.report];
+    files.into_iter().flatten().try_for_each(|path| check_writable(path))?;
     let measures =
-        Measures { top: arguments.top.get(), fpir: arguments.fpir, voters: arguments.knn.get() };
+        Measures { top: arguments.top.get(), fpir: arguments.fpir.0, voters: arguments.knn.get() };
     let evaluation = Evaluation::new(measures);
     let mut job =
         Job { arguments: &arguments, notices: Notices::default(), evaluation, scores: None };

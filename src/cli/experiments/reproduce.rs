@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use coeface::eval::reproduce::{Claimed, Paper, Reproduction};
+use coeface::eval::reproduce::{Claimed, Paper, Reproduction, Verdict};
 
 use super::dataset::{DatasetOptions, plans};
 use super::notices::Notices;
 use super::{MOST_REPEATS, page};
-use crate::cli::output::{Cell, Format, Rows, counted, write_file};
+use crate::cli::output::{Cell, Format, Rows, check_writable, counted, write_file};
 
 /// Run a paper's experiment, and show what is measured beside what it claims
 ///
@@ -36,6 +36,7 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     let Arguments { paper, dataset, division, repeats, report } = arguments;
+    report.as_deref().map(check_writable).transpose()?;
     let (mut notices, protocol) = (Notices::default(), division.protocol());
     let dataset = division.open(&dataset, &mut notices)?;
     let is_divided = division.split.is_some() || dataset.has_sets();
@@ -51,13 +52,13 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     let mut rows = Rows::stdout(format, &["experiment", "measured", "claimed", "verdict"]);
     for finding in &findings {
         let claimed = finding.claim.map_or(Cell::Empty, |claim| match claim.claimed {
-            Claimed::Figure(figure) => Cell::Real(figure, 2),
+            Claimed::Figure(figure) => Cell::Real(figure, finding.decimals()),
             Claimed::Words(words) => Cell::Text(words),
         });
-        let verdict = finding.verdict().map_or(Cell::Empty, Cell::Text);
+        let verdict = finding.claim.map_or(Cell::Empty, |claim| Cell::Text(claim.verdict.name()));
         rows.push(&[
             Cell::Text(&finding.experiment),
-            Cell::Real(finding.measured, 2),
+            Cell::Real(finding.measured, finding.decimals()),
             claimed,
             verdict,
         ])?;
@@ -78,7 +79,7 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
         write_file(&path, page.finish().as_bytes())?;
     }
     let claims = || findings.iter().filter_map(|finding| finding.claim);
-    let failed = claims().filter(|claim| !claim.holds).count();
+    let failed = claims().filter(|claim| claim.verdict == Verdict::Fails).count();
     Ok(progress
         .finish(format_args!("Tested {} ({failed} failed)", counted(claims().count(), "claim"))))
 }

@@ -6,6 +6,10 @@ mod tables;
 use super::sweep::Sweep;
 use super::{Dataset, Observer, Plan};
 use crate::Error;
+use crate::feature::texture;
+
+/// Points of rank-1. A rate on a few hundred probes moves this much from one split to the next.
+const CLEAR_LEAD: f64 = 1.0;
 
 /// One of the papers that the methods come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -38,9 +42,26 @@ pub struct Finding {
 pub struct Claim {
     /// The statement.
     pub claimed: Claimed,
-    /// Whether the measurement bears it out. A rate holds unless it lies above the 95% interval of
-    /// the measured one.
-    pub holds: bool,
+    /// What the measurement makes of it.
+    pub verdict: Verdict,
+}
+
+/// What a measurement makes of a claim.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// It is borne out. A rate is, unless it lies above the 95% interval of the measured one.
+    Holds,
+    /// One method leads another, or trails it, by less than a point.
+    Unclear,
+    /// It is not borne out.
+    Fails,
+}
+
+impl Verdict {
+    /// The name used in output.
+    pub fn name(self) -> &'static str {
+        ["holds", "unclear", "fails"][self as usize]
+    }
 }
 
 /// A paper's statement.
@@ -58,18 +79,24 @@ impl Finding {
     }
 
     fn claiming(self, claimed: Claimed, holds: bool) -> Self {
-        Self { claim: Some(Claim { claimed, holds }), ..self }
+        let verdict = if holds { Verdict::Holds } else { Verdict::Fails };
+        Self { claim: Some(Claim { claimed, verdict }), ..self }
     }
 
     /// By how many points one rank-1 rate exceeds another that the paper says it beats.
     fn lead(experiment: &str, better: f64, worse: f64) -> Self {
-        Self::new(format!("{experiment}, points"), better - worse)
-            .claiming(Claimed::Words("better: above 0"), better > worse)
+        let verdict = match better - worse {
+            lead if lead.abs() < CLEAR_LEAD => Verdict::Unclear,
+            0.0.. => Verdict::Holds,
+            _ => Verdict::Fails,
+        };
+        let claim = Some(Claim { claimed: Claimed::Words("better: above 0"), verdict });
+        Self { claim, ..Self::new(format!("{experiment}, points"), better - worse) }
     }
 
-    /// `holds` or `fails`, if there is a claim.
-    pub fn verdict(&self) -> Option<&'static str> {
-        self.claim.map(|claim| if claim.holds { "holds" } else { "fails" })
+    /// The decimals that are worth showing.
+    pub fn decimals(&self) -> usize {
+        if self.measured.abs() < 10.0 { 3 } else { 1 }
     }
 }
 
@@ -140,7 +167,8 @@ impl Paper {
             Self::WaveletPca => tables::wavelet_pca,
             Self::Gltdm => tables::gltdm,
         };
-        let mut trials = tables::Trials { dataset: dataset.decoded()?, plan, repeats, observe };
+        let size = (self == Self::Gltdm).then_some(texture::FRAME);
+        let mut trials = tables::Trials { dataset: dataset.decoded(size)?, plan, repeats, observe };
         Ok(Reproduction { findings: table(&mut trials)?, sweep: None })
     }
 }

@@ -19,11 +19,11 @@ fn on_orl(paper: &str) -> Vec<Value> {
 }
 
 #[test]
-fn dct_pca_beats_pca_but_not_the_plain_dct() {
+fn dct_pca_gives_the_replicated_rates() {
     let rows = on_orl("dct-pca");
     assert_near(measured(&rows, "DCT-PCA, first half, 25"), 89.5, 1.0);
     assert_near(measured(&rows, "DCT-PCA, odd images, 25"), 95.0, 1.0);
-    assert_eq!(finding(&rows, "DCT-PCA over PCA")["verdict"], "holds");
+    assert!(measured(&rows, "DCT-PCA over PCA") > 0.0);
     assert!(measured(&rows, "DCT, first half, 25") > measured(&rows, "DCT-PCA, first half, 25"));
 }
 
