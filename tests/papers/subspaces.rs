@@ -93,9 +93,9 @@ fn training_sets_with_nothing_to_learn_say_what_to_change() {
     for count in 0..=2 {
         let alike = samples.slice(s![..count, ..]);
         assert!(ica::fit(alike, 2, 0).unwrap_err().contains("different faces"));
-        let error = KernelPca::fit(alike, Kernel::default(), 2).unwrap_err();
+        let error = KernelPca::fit(alike, Kernel::default(), 2).err().unwrap();
         assert!(error.contains("different faces"));
     }
     let error = KernelPca::fit(samples.view(), Kernel::Gaussian { width: f64::NAN }, 2);
-    assert!(error.unwrap_err().contains("ask for 0.001 to 1000"));
+    assert!(error.err().unwrap().contains("ask for 0.001 to 1000"));
 }

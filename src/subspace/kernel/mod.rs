@@ -7,11 +7,11 @@ use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use serde::{Deserialize, Serialize};
 
 use super::lanczos::leading_eigen;
+use super::projection::Projection;
 use crate::linalg::{product, symmetric_eigen};
 
-/// Rows in one matrix product. Projection pads a short block, because the order in which a product
-/// sums depends on its shape, and a template must not depend on its batch.
-const BLOCK: usize = 144;
+/// Rows that are compared with the training samples at a time.
+const BLOCK: usize = 128;
 
 /// Axes with less than this share of the kernel's magnitude are rounding noise.
 const NOISE_FLOOR: f64 = 1e-13;
@@ -63,19 +63,18 @@ impl Kernel {
     }
 }
 
-/// A kernel with the training samples that it compares against.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// A kernel, scaled to the training samples that it compares against.
+#[derive(Clone, Serialize, Deserialize)]
 struct Similarity {
     kernel: Kernel,
     /// What multiplies the kernel's argument.
     scale: f64,
-    samples: Array2<f64>,
     squared_lengths: Array1<f64>,
 }
 
 impl Similarity {
     /// Scales `kernel` to `samples`, unless they are all alike.
-    fn new(kernel: Kernel, samples: Array2<f64>) -> Option<Self> {
+    fn new(kernel: Kernel, samples: ArrayView2<f64>) -> Option<Self> {
         let squared_lengths = samples.map_axis(Axis(1), |sample| sample.dot(&sample));
         let (mean, mean_square) = (samples.mean_axis(Axis(0))?, squared_lengths.mean()?);
         let variance = mean_square - mean.dot(&mean);
@@ -85,12 +84,12 @@ impl Similarity {
             Kernel::Sigmoid { gain } => gain / mean_square,
         };
         let varies = variance > NOISE_FLOOR * mean_square;
-        varies.then_some(Self { kernel, scale, samples, squared_lengths })
+        varies.then_some(Self { kernel, scale, squared_lengths })
     }
 
-    /// The kernel between each of `rows` and the first `count` training samples.
-    fn values(&self, rows: ArrayView2<f64>, count: usize) -> Array2<f64> {
-        let mut values = product(rows, self.samples.slice(s![..count, ..]).t());
+    /// Turns the dot products of `rows` with the first training samples into the kernel's values.
+    fn values(&self, rows: ArrayView2<f64>, mut values: Array2<f64>) -> Array2<f64> {
+        let count = values.ncols();
         let scale = self.scale;
         match self.kernel {
             Kernel::Polynomial { degree } => values.mapv_inplace(|dot| {
@@ -110,13 +109,14 @@ impl Similarity {
     }
 
     /// The kernel between all training samples; half is computed and half mirrored.
-    fn gram(&self) -> Array2<f64> {
-        let count = self.samples.nrows();
+    fn gram(&self, samples: ArrayView2<f64>) -> Array2<f64> {
+        let count = samples.nrows();
         let height = BLOCK.max(count.div_ceil(8));
         let mut gram = Array2::zeros((count, count));
         for start in (0..count).step_by(height) {
             let end = count.min(start + height);
-            let values = self.values(self.samples.slice(s![start..end, ..]), end);
+            let rows = samples.slice(s![start..end, ..]);
+            let values = self.values(rows, product(rows, samples.slice(s![..end, ..]).t()));
             gram.slice_mut(s![start..end, ..end]).assign(&values);
             gram.slice_mut(s![..end, start..end]).assign(&values.t());
         }
@@ -124,13 +124,42 @@ impl Similarity {
     }
 }
 
+/// Dot products with the training samples. Faces are much alike, so with their centre `c` taken out
+/// `f32` loses little: `x.y = (x - c).(y - c) + x.c + (y - c).c`.
+#[derive(Clone, Serialize, Deserialize)]
+struct Dots {
+    centre: Array1<f64>,
+    /// Gives the first term for each training sample.
+    centred: Projection,
+    /// The last term for each training sample.
+    offsets: Array1<f64>,
+}
+
+impl Dots {
+    fn new(samples: ArrayView2<f32>) -> Option<Self> {
+        let mean = samples.mean_axis(Axis(0))?;
+        let (centre, centred) = (mean.mapv(f64::from), &samples - &mean);
+        let offsets = centred.map_axis(Axis(1), |sample| sample.mapv(f64::from).dot(&centre));
+        Some(Self { centre, centred: Projection::new(mean, centred.t()), offsets })
+    }
+
+    fn of(&self, rows: ArrayView2<f32>) -> Array2<f64> {
+        let mut dots = self.centred.dense(rows).mapv(f64::from) + &self.offsets;
+        for (mut dots, row) in dots.rows_mut().into_iter().zip(rows.rows()) {
+            dots += row.mapv(f64::from).dot(&self.centre);
+        }
+        dots
+    }
+}
+
 /// A trained map from features to templates. It holds every training sample.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct KernelPca {
+    dots: Box<Dots>,
     similarity: Similarity,
     /// Each training sample's mean kernel value.
     means: Array1<f64>,
-    /// Training samples by axes. Each column sums to zero, which completes the centring.
+    /// Axes by training samples. Each row sums to zero, which completes the centring.
     weights: Array2<f64>,
 }
 
@@ -147,9 +176,10 @@ impl KernelPca {
         }
         let no_axis = "kernel PCA has no axis to find; train on two or more different faces, for \
                        one or more dimensions, with a kernel that tells them apart";
-        let samples = samples.as_standard_layout().mapv(f64::from);
-        let similarity = Similarity::new(kernel, samples).ok_or(no_axis)?;
-        let mut gram = similarity.gram();
+        let wide = samples.as_standard_layout().mapv(f64::from);
+        let similarity = Similarity::new(kernel, wide.view()).ok_or(no_axis)?;
+        let mut gram = similarity.gram(wide.view());
+        drop(wide);
         let floor = NOISE_FLOOR * gram.diag().sum();
         let means = gram.sum_axis(Axis(0)) / count as f64;
         let offsets = &means - means.sum() / count as f64;
@@ -167,32 +197,36 @@ impl KernelPca {
         let weights = &vectors.slice(s![.., ..kept]) / &values.slice(s![..kept]).mapv(f64::sqrt);
         let weights = &weights - weights.sum_axis(Axis(0)) / count as f64;
         // Serialising restores this layout, so a stored model sums in the same order.
-        Ok(Self { similarity, means, weights: weights.as_standard_layout().into_owned() })
+        let weights = weights.t().as_standard_layout().into_owned();
+        Ok(Self { dots: Dots::new(samples).ok_or(no_axis)?.into(), similarity, means, weights })
     }
 
     /// The number of values in a sample.
     pub fn features(&self) -> usize {
-        self.similarity.samples.ncols()
+        self.dots.centre.len()
     }
 
     /// The number of values in a template.
     pub fn axes(&self) -> usize {
-        self.weights.ncols()
+        self.weights.nrows()
     }
 
     /// The template of each row of `samples`, which does not depend on the other rows.
     pub fn project(&self, samples: ArrayView2<f32>) -> Array2<f32> {
         let mut templates = Array2::zeros((samples.nrows(), self.axes()));
-        let mut block = Array2::zeros((BLOCK, self.features()));
         let targets = templates.axis_chunks_iter_mut(Axis(0), BLOCK);
-        for (rows, mut target) in samples.axis_chunks_iter(Axis(0), BLOCK).zip(targets) {
-            let used = s![..rows.nrows(), ..];
-            block.slice_mut(used).zip_mut_with(&rows, |wide, &value| *wide = f64::from(value));
-            let centred = self.similarity.values(block.view(), self.means.len()) - &self.means;
-            let coordinates = product(centred.view(), self.weights.view());
-            target.zip_mut_with(&coordinates.slice(used), |narrow, value| {
-                *narrow = value.clamp(-LARGEST_VALUE, LARGEST_VALUE) as f32;
-            });
+        for (rows, mut targets) in samples.axis_chunks_iter(Axis(0), BLOCK).zip(targets) {
+            let rows = rows.as_standard_layout();
+            let values =
+                self.similarity.values(rows.mapv(f64::from).view(), self.dots.of(rows.view()));
+            for (values, mut target) in
+                (values - &self.means).rows().into_iter().zip(targets.rows_mut())
+            {
+                let coordinates = self.weights.dot(&values);
+                target.zip_mut_with(&coordinates, |narrow, value| {
+                    *narrow = value.clamp(-LARGEST_VALUE, LARGEST_VALUE) as f32;
+                });
+            }
         }
         templates
     }
