@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use coeface::examine;
 use coeface::gallery::Store;
-use coeface::report::{Page, Pair, Picture};
+use coeface::report::{Pair, Picture};
 use coeface::source::Source;
 
+use super::experiments::page;
 use super::output::{check_writable, counted, write_file};
 
 /// Pairs on a page. More would neither load quickly nor be looked at.
@@ -88,8 +89,7 @@ impl Review {
                 sides[side].get(&ids[side]).cloned().unwrap_or_else(missing)
             }),
         };
-        let mut page =
-            Page::new(title, std::env::args_os().map(|word| word.to_string_lossy().into_owned()));
+        let mut page = page(title);
         page.paragraph(&format!(
             "The nearest {} of {}. Each is a lead for an examiner, not proof. This page holds \
              biometric data.",

@@ -62,6 +62,9 @@ impl Raster {
     /// The weighted sum of each pixel's leading channels, from 0 to 255.
     fn mix(&self, weights: &[f32]) -> SampledPlane {
         fn sums<T: Copy + Into<f32>>(samples: &[T], channels: usize, weights: &[f32]) -> Vec<f32> {
+            if let ([weight], 1) = (weights, channels) {
+                return samples.iter().map(|&sample| sample.into() * weight).collect();
+            }
             let sum = |pixel: &[T]| pixel.iter().zip(weights).map(|(&v, w)| v.into() * w).sum();
             samples.chunks_exact(channels).map(sum).collect()
         }
