@@ -1,7 +1,7 @@
 //! What the default method loses when the decoders skip bit-planes or the bottom rows.
 //!
 //! ```sh
-//! scripts/reencode_faces.py FACES OUT
+//! scripts/reencode-faces FACES OUT
 //! cargo run --release --example shortcut_cost -- OUT/*
 //! ```
 //!

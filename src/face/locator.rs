@@ -2,7 +2,7 @@
 //!
 //! A linear detector slides over the likely places and sizes. Its best proposals are moved onto
 //! the face by regression (Xiong and De la Torre, 2013, "Supervised Descent Method") and judged by
-//! a second detector. `scripts/train_locator.py` learns all the weights from `corpora/orl`, and
+//! a second detector. `scripts/train-locator` learns all the weights from `corpora/orl`, and
 //! holds the same windows.
 
 use std::sync::LazyLock;

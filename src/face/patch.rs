@@ -1,6 +1,6 @@
 //! What the locator sees of a window: the direction of each edge, whatever its contrast.
 //!
-//! `scripts/train_locator.py` computes the same features.
+//! `scripts/train-locator` computes the same features.
 
 use fearless_simd::{Simd, f32x8, f32x16, prelude::*};
 

@@ -1,6 +1,6 @@
 //! The papers' mathematics against other libraries' results and the papers' own figures.
 //!
-//! `scripts/make_reference.py` writes the results in `tests/reference`.
+//! `scripts/make-reference` writes the results in `tests/reference`.
 
 mod accuracy;
 mod metrics;

@@ -65,7 +65,7 @@ fn the_dask_script_gives_the_single_machine_answers() {
     desk.ok("enroll single.db all --dims 32");
     let on_cluster = |arguments: &str| {
         let mut script = assert_cmd::Command::new("python3");
-        script.arg(in_project("scripts/run_on_dask.py")).current_dir(desk.path(""));
+        script.arg(in_project("scripts/run-on-dask")).current_dir(desk.path(""));
         script.args(["--coeface", env!("CARGO_BIN_EXE_coeface"), "--shards", "3", "--local", "2"]);
         finish(script.args(arguments.split_whitespace())).exits(0).rows()
     };
