@@ -1,6 +1,5 @@
 //! `coeface match`.
 
-use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -10,7 +9,7 @@ use coeface::{Decision, FEWEST_PEOPLE, Outcome, Settings, Shard};
 
 use super::gallery;
 use super::options::{ModelOptions, Rate};
-use super::output::{Cell, Format, Progress, Rows, counted, note};
+use super::output::{Cell, Format, Progress, counted, note};
 use super::review::Review;
 
 const FIELDS: [&str; 6] = ["probe", "rank", "candidate", "label", "distance", "decision"];
@@ -68,11 +67,8 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     let threshold = gallery.model().threshold(arguments.fpir.0, size);
 
     progress.begin("probes", probes.size_hint().1.filter(|_| arguments.shard.is_none()));
-    if std::io::stdout().is_terminal() {
-        progress.hide();
-    }
     let shard = arguments.shard.unwrap_or_default();
-    let (mut rows, mut matches) = (Rows::stdout(format, &FIELDS), 0);
+    let (mut rows, mut matches) = (progress.rows(format, &FIELDS), 0);
     gallery.identify(
         probes.filter(|file| shard.holds(file.id())),
         arguments.top.get(),

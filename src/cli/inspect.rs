@@ -32,7 +32,7 @@ const GALLERY_FIELDS: [&str; 9] =
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   coeface inspect corpora/orl/s1/1.jp2
-  coeface inspect archive.zip --format csv > survey.csv")]
+  coeface inspect corpora/demo/gallery --format csv > survey.csv")]
 pub struct Arguments {
     /// Files or any other sources; or else stored galleries
     #[arg(required = true, value_name = "FILE")]

@@ -1,14 +1,14 @@
 //! The progress bar, the line for each skipped input, and the closing summary.
 
 use std::fmt::Display;
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 use std::time::Instant;
 
 use coeface::Outcome;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use super::{counted, note};
+use super::{Format, Rows, counted, note};
 
 /// Follows a command's inputs on standard error.
 pub struct Progress {
@@ -45,7 +45,12 @@ impl Progress {
         }
     }
 
-    /// Takes the bar away, for rows that go to the same terminal.
+    /// Rows on standard output that are written while this part of the job goes on.
+    pub fn rows(&self, format: Format, fields: &[&str]) -> Rows<impl Write + use<>> {
+        Rows::above(self.bar.clone(), format, fields)
+    }
+
+    /// Takes the bar away.
     pub fn hide(&mut self) {
         std::mem::replace(&mut self.bar, ProgressBar::hidden()).finish_and_clear();
     }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, BufWriter, IsTerminal, Write};
 
+use indicatif::ProgressBar;
 use serde::{Serialize, Serializer};
 
 use super::text::{for_spreadsheet, for_terminal};
@@ -105,10 +106,28 @@ pub struct Rows<W: Write> {
     on_terminal: bool,
 }
 
-impl Rows<BufWriter<io::Stdout>> {
+/// Standard output, which may share a terminal with a progress bar.
+pub struct Screen(ProgressBar);
+
+impl Write for Screen {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.suspend(|| io::stdout().write(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.suspend(|| io::stdout().flush())
+    }
+}
+
+impl Rows<BufWriter<Screen>> {
     /// Rows on standard output.
     pub fn stdout(format: Format, fields: &[&str]) -> Self {
-        let rows = Self::new(BufWriter::with_capacity(1 << 16, io::stdout()), format, fields);
+        Self::above(ProgressBar::hidden(), format, fields)
+    }
+
+    /// The same, while `bar` is shown.
+    pub(super) fn above(bar: ProgressBar, format: Format, fields: &[&str]) -> Self {
+        let rows = Self::new(BufWriter::with_capacity(1 << 16, Screen(bar)), format, fields);
         Self { on_terminal: io::stdout().is_terminal(), ..rows }
     }
 }
