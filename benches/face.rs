@@ -2,11 +2,10 @@
 
 use std::hint::black_box;
 
+use coeface::Thumbnail;
 use coeface::codec::Resolution;
-use coeface::face::{self, Framer, Thumbnail};
-use coeface::feature::local;
 use coeface::plane::{LowPass, Plane, SampledPlane};
-use coeface::transform::resample::resize;
+use coeface::stages::{Framer, jpeg, local, resize};
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 
 /// Each ORL person as the 1/8-scale plane of a 480x640 passport photograph.
@@ -14,7 +13,7 @@ fn planes() -> Vec<SampledPlane> {
     let plane = |person| {
         let root = env!("CARGO_MANIFEST_DIR");
         let bytes = std::fs::read(format!("{root}/corpora/demo/jpeg/gallery/s{person}/1.jpg"));
-        let photograph = coeface::pixel::jpeg::luma(&bytes.unwrap(), Resolution::Reduced(0));
+        let photograph = jpeg::luma(&bytes.unwrap(), Resolution::Reduced(0));
         let mut samples = Plane::from_elem((80, 60), 220.0);
         let head = resize(&photograph.unwrap().samples, [48, 58]);
         samples.slice_mut(ndarray::s![8..66, 6..54]).assign(&head);
@@ -26,7 +25,7 @@ fn planes() -> Vec<SampledPlane> {
 
 fn stages(criterion: &mut Criterion) {
     let planes = planes();
-    let (framer, mut scratch) = (Framer::built_in(), face::Scratch::default());
+    let (framer, mut scratch) = (Framer::built_in(), Default::default());
     let faces: Vec<_> = planes.iter().map(|plane| Thumbnail::new(plane, None)).collect();
     let grids: Vec<_> = faces.iter().map(|face| framer.grid(face, &mut scratch)).collect();
 

@@ -7,7 +7,7 @@ use std::hint::black_box;
 
 use coeface::codec::jpeg::Decoder;
 use coeface::codec::{Components, Request, Resolution, SparseLuma};
-use coeface::pixel;
+use coeface::stages;
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
 use ndarray::{Array3, Axis};
@@ -75,7 +75,7 @@ fn planes(criterion: &mut Criterion) {
         group.bench_function("jpeg-decoder", |bencher| {
             bencher.iter(|| {
                 for file in &files {
-                    black_box(pixel::jpeg::luma(file, resolution).unwrap());
+                    black_box(stages::jpeg::luma(file, resolution).unwrap());
                 }
             });
         });
@@ -84,7 +84,7 @@ fn planes(criterion: &mut Criterion) {
 
 /// All luma coefficients of 128x128 grey images, as `--method coefficients` asks for.
 fn sparse(criterion: &mut Criterion) {
-    let grey = |seed| pixel::jpeg::encode(picture([128, 128], seed).index_axis(Axis(2), 0), 40);
+    let grey = |seed| stages::jpeg::encode(picture([128, 128], seed).index_axis(Axis(2), 0), 40);
     let files: Vec<_> = (0..FILES).map(|seed| grey(seed).unwrap()).collect();
     let files: Vec<&[u8]> = files.iter().map(Vec::as_slice).collect();
     let (mut decoder, mut luma) = (Decoder::default(), SparseLuma::default());

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use coeface::codec::jpeg2000::{Coefficients, Decoder, describe};
 use coeface::codec::{Components, Request, Resolution, SparseLuma};
-use coeface::pixel;
+use coeface::stages;
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use ndarray::Array2;
 
@@ -23,11 +23,11 @@ fn portraits(shape: (usize, usize), bits_per_pixel: f32) -> Vec<Vec<u8>> {
     };
     let people = sorted(&corpus).into_iter().filter(|path| path.is_dir());
     let enlarge = |path| {
-        let face = pixel::jpeg2000::luma(&std::fs::read(path).unwrap(), Resolution::Reduced(0))
+        let face = stages::jpeg2000::luma(&std::fs::read(path).unwrap(), Resolution::Reduced(0))
             .unwrap()
             .samples;
         let nearest = |(y, x)| face[[y * face.nrows() / shape.0, x * face.ncols() / shape.1]] as u8;
-        pixel::jpeg2000::encode(Array2::from_shape_fn(shape, nearest).view(), Some(bits_per_pixel))
+        stages::jpeg2000::encode(Array2::from_shape_fn(shape, nearest).view(), Some(bits_per_pixel))
             .unwrap()
     };
     people.flat_map(|person| sorted(&person)).take(FILES).map(enlarge).collect()
@@ -66,7 +66,7 @@ fn compare(
         });
     }
     group.bench_function("OpenJPEG", |bencher| {
-        let decode = |file| pixel::jpeg2000::luma(file, request.resolution).unwrap();
+        let decode = |file| stages::jpeg2000::luma(file, request.resolution).unwrap();
         bencher.iter(|| files.iter().for_each(|file| drop(black_box(decode(file)))));
     });
 }

@@ -3,7 +3,7 @@
 
 use std::hint::black_box;
 
-use coeface::subspace::projection::{Projection, SparseRows};
+use coeface::stages::{Projection, SparseRows};
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use ndarray::{Array1, Array2};
 use rand::{RngExt, SeedableRng};

@@ -1,6 +1,7 @@
 //! Exact search on synthetic vectors: Gaussian, with variances that fall as a power of the axis.
 
-use coeface::search::{Index, Metric, Strategy, pairs_within};
+use coeface::search::{Index, Metric, Strategy};
+use coeface::stages::pairs_within;
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use ndarray::{Array2, s};
 use rand::{RngExt, SeedableRng};

@@ -13,9 +13,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use coeface::codec::{Components, Format, Request, Resolution, jpeg, jpeg2000};
-use coeface::face::{self, Align, Framer, Thumbnail};
-use coeface::feature::local;
-use coeface::subspace::whitening;
+use coeface::stages::{Framer, PLANE_SIDE, local, whitening};
+use coeface::{Align, Thumbnail};
 use ndarray::{Array1, Array2, Axis, s};
 
 /// Tolerances in grey levels, each with the share of the rows that is kept. The first is exact.
@@ -53,7 +52,7 @@ fn read(folder: &Path) -> Result<Vec<Photograph>> {
 }
 
 fn thumbnails(photographs: &[Photograph], (tolerance, kept): (f32, f32)) -> Result<Vec<Thumbnail>> {
-    let resolution = Resolution::AtLeast(face::PLANE_SIDE);
+    let resolution = Resolution::AtLeast(PLANE_SIDE);
     let request = Request { components: Components::Luma, resolution, tolerance };
     let (mut wavelets, mut blocks) = (jpeg2000::Decoder::default(), jpeg::Decoder::default());
     let thumbnail = |photograph: &Photograph| {

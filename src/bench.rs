@@ -115,7 +115,7 @@ impl Runner {
         let intake = intake(route, settings, options);
         let train =
             |settings: &Settings| Model::train_by(&intake, known.iter().cloned(), settings, |_| {});
-        let model = match train(settings) {
+        let (model, _) = match train(settings) {
             // A reduced frame may have fewer samples than the axes that were asked for.
             Err(Error::Settings(_)) if route == Route::PixelReduced => {
                 train(&Settings { dims: None, ..settings.clone() })
@@ -128,11 +128,17 @@ impl Runner {
     }
 
     /// Matches every record once, and notes the cause for each that fails.
-    fn round(&mut self, records: &[Record], batch: usize, causes: &mut [Option<String>]) -> Timing {
+    fn round(
+        &mut self,
+        records: &[Record],
+        batch: usize,
+        causes: &mut [Option<String>],
+    ) -> Result<Timing, Error> {
         self.workspace.reader.stopwatch = Stopwatch::default();
         let start = Instant::now();
         for (batch, causes) in records.chunks(batch).zip(causes.chunks_mut(batch)) {
-            let results = self.gallery.identify_batch(&self.intake, batch, 5, &mut self.workspace);
+            let results =
+                self.gallery.identify_batch(&self.intake, batch, 5, &mut self.workspace)?;
             for (result, cause) in results.into_iter().zip(causes) {
                 if let Err(why) = result {
                     cause.get_or_insert(format!("{why} ({} route)", self.route.name()));
@@ -144,7 +150,7 @@ impl Runner {
         let stages =
             Stage::ALL.map(|stage| (stage, each(self.workspace.reader.stopwatch.spent(stage))));
         let stages = stages.into_iter().filter(|&(_, time)| time > 0.0).collect();
-        Timing { route: self.route, stages, total }
+        Ok(Timing { route: self.route, stages, total })
     }
 }
 
@@ -170,8 +176,8 @@ pub fn measure(
     let (mut best, mut rounds, start) = (Vec::<Timing>::new(), 0, Instant::now());
     while rounds < *ROUNDS.start() || (rounds < *ROUNDS.end() && start.elapsed() < PATIENCE) {
         let mut causes = vec![None; records.len()];
-        let round: Vec<_> =
-            runners.iter_mut().map(|runner| runner.round(&records, batch, &mut causes)).collect();
+        let round = runners.iter_mut().map(|runner| runner.round(&records, batch, &mut causes));
+        let round = round.collect::<Result<Vec<_>, _>>()?;
         if causes.iter().any(Option::is_some) {
             for (record, cause) in std::mem::take(&mut records).into_iter().zip(causes) {
                 match cause {

@@ -1,6 +1,5 @@
 //! A close look at single images: their parameters, their coefficients, planes and crops.
 
-use std::convert::Infallible;
 use std::io::Cursor;
 
 use image::ImageFormat;
@@ -9,9 +8,9 @@ use ndarray::ArrayD;
 use crate::codec::{Components, Description, Format, Request, Resolution};
 use crate::face::{Align, Thumbnail};
 use crate::feature::neural::Preset;
-use crate::job::{Decoded, Domain, Face, Input, Intake, Outcome, Reader, describe, stream};
+use crate::job::{Decoded, Domain, Face, Input, Intake, Outcome, Reader, describe, gather, stream};
 use crate::plane::Plane;
-use crate::source::Record;
+use crate::source::{Record, Skip};
 use crate::transform::resample::{resample, resize};
 
 /// Samples that are decoded along the shorter side of a preview: 1/4 scale for a passport.
@@ -82,12 +81,7 @@ pub fn previews(
             Ok(decoded.rgb().map(|channel| resample(&channel, preview_size(channel.image_size))))
         })
     };
-    let Ok(()) = stream(inputs, work, |outcome| {
-        if let Outcome::Done { identity, value, .. } = outcome {
-            take(&identity.id, value.each_ref());
-        }
-        Ok::<_, Infallible>(())
-    });
+    gather(inputs, work, |_| {}, |identity, planes| take(&identity.id, planes.each_ref()));
 }
 
 /// A face as a network would see it.
@@ -140,15 +134,16 @@ fn decode<T>(
     record: &Record,
     request: Request,
     take: impl Fn(Decoded) -> Option<T>,
-) -> Result<T, String> {
+) -> Result<T, Box<Skip>> {
     let no_coefficients = "it holds pixels; only JPEG 2000 and JPEG have coefficients";
     let take = |_: &Record, decoded: Decoded| take(decoded).ok_or(no_coefficients.to_owned());
     let records = std::slice::from_ref(record);
-    Reader::default().decode(records, Domain::Compressed, &request, take).remove(0)
+    let decoded = Reader::default().decode(records, Domain::Compressed, &request, take).remove(0);
+    decoded.map_err(|cause| Skip { identity: record.identity.clone(), cause }.into())
 }
 
 /// Every quantized coefficient of a JPEG 2000 or JPEG image, or why they cannot be had.
-pub fn coefficients(record: &Record) -> Result<Arrays, String> {
+pub fn coefficients(record: &Record) -> Result<Arrays, Box<Skip>> {
     decode(record, Request::exact(Components::All, 0), |decoded| match decoded {
         Decoded::Jpeg2000(image) => Some(Arrays { integers: image.arrays(), steps: image.steps() }),
         Decoded::Jpeg(image) => Some(Arrays { integers: image.arrays(), steps: Vec::new() }),
@@ -158,7 +153,7 @@ pub fn coefficients(record: &Record) -> Result<Arrays, String> {
 
 /// One component as stored, in sample units, synthesised from our coefficients at 1/2^`reduction`
 /// of its size; or why it cannot be had.
-pub fn plane(record: &Record, component: usize, reduction: u8) -> Result<Plane, String> {
+pub fn plane(record: &Record, component: usize, reduction: u8) -> Result<Plane, Box<Skip>> {
     decode(record, Request::exact(Components::One(component), reduction), |decoded| match decoded {
         Decoded::Jpeg2000(image) => Some(image.component(component)),
         Decoded::Jpeg(image) => Some(image.component(component)),

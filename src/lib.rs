@@ -13,7 +13,7 @@
 //! let gallery = Gallery::from_source("corpora/demo/gallery", &settings, Strategy::Auto, |_| {})?;
 //!
 //! let mut right = 0;
-//! gallery.identify(Source::open("corpora/demo/probes".as_ref())?, 1, |outcome| {
+//! gallery.identify(Source::open("corpora/demo/probes")?, 1, |outcome| {
 //!     match outcome {
 //!         Outcome::Done { identity, value: found, .. } => {
 //!             right += usize::from(found[0].label == identity.label);
@@ -36,31 +36,30 @@ pub mod dedupe;
 pub mod eval;
 pub mod examine;
 pub mod gallery;
-pub mod pixel;
 pub mod plane;
-pub mod report;
 pub mod search;
 pub mod source;
 
 mod decision;
 mod error;
+mod face;
+mod feature;
+mod files;
 mod groups;
 mod job;
 mod limits;
 mod linalg;
 mod model;
+mod pixel;
 mod shard;
 mod simd;
+mod subspace;
+#[cfg(test)]
+mod tests;
+mod transform;
 
-// These stages are no part of the API. They are open only to the benchmarks and the tests.
 #[doc(hidden)]
-pub mod face;
-#[doc(hidden)]
-pub mod feature;
-#[doc(hidden)]
-pub mod subspace;
-#[doc(hidden)]
-pub mod transform;
+pub mod stages;
 
 pub use decision::Decision;
 pub use error::Error;

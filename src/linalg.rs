@@ -46,9 +46,14 @@ pub fn symmetric_eigen(matrix: ArrayView2<f64>) -> (Array1<f64>, Array2<f64>) {
     let values = eigen.S().column_vector().iter().rev().copied().collect();
     let mut vectors =
         Array2::from_shape_fn((size, size), |(row, column)| eigen.U()[(row, size - 1 - column)]);
+    orient(&mut vectors);
+    (values, vectors)
+}
+
+/// Turns each column so that its largest entry is positive.
+pub fn orient(vectors: &mut Array2<f64>) {
     for mut vector in vectors.columns_mut() {
         let largest = vector.fold(0.0, |a: f64, &b| if b.abs() > a.abs() { b } else { a });
         vector *= largest.signum();
     }
-    (values, vectors)
 }

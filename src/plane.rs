@@ -48,6 +48,11 @@ impl SampledPlane {
             low_pass: LowPass::None,
         }
     }
+
+    /// The luma of red, green and blue that lie on one grid.
+    pub(crate) fn luma_of(rgb: &[Self; 3]) -> Self {
+        Self { samples: luma_of(rgb.each_ref().map(|plane| &plane.samples)), ..rgb[0] }
+    }
 }
 
 /// Eye centres (x, y) in pixels. Right and left are the subject's, so `right` has the smaller x.
@@ -65,16 +70,20 @@ pub(crate) const LUMA_WEIGHTS: [f32; 3] = [0.299, 0.587, 0.114];
 /// Converts one sample from luma and chroma (centred on zero) to red, green and blue (T.871
 /// clause 7).
 #[inline(always)]
-pub fn ycbcr_to_rgb([luma, blue, red]: [f32; 3]) -> [f32; 3] {
+pub(crate) fn ycbcr_to_rgb([luma, blue, red]: [f32; 3]) -> [f32; 3] {
     [luma + 1.402 * red, luma - 0.344_136 * blue - 0.714_136 * red, luma + 1.772 * blue]
 }
 
-/// The luma of red, green and blue planes that lie on one grid.
-pub fn luma_of([red, green, blue]: &[SampledPlane; 3]) -> SampledPlane {
+/// The luma of red, green and blue planes of one shape.
+pub(crate) fn luma_of([red, green, blue]: [&Plane; 3]) -> Plane {
     let [r, g, b] = LUMA_WEIGHTS;
-    let planes = ndarray::Zip::from(&red.samples).and(&green.samples).and(&blue.samples);
-    SampledPlane {
-        samples: planes.map_collect(|red, green, blue| r * red + g * green + b * blue),
-        ..*red
-    }
+    let planes = ndarray::Zip::from(red).and(green).and(blue);
+    planes.map_collect(|red, green, blue| r * red + g * green + b * blue)
+}
+
+/// The nearest of the 256 grey levels.
+#[inline(always)]
+pub(crate) fn grey_level(sample: f32) -> u8 {
+    // Adding 2^23 leaves the nearest integer in the low bits; unlike `as u8`, this vectorises.
+    (sample.clamp(0.0, 255.0) + 8_388_608.0).to_bits() as u8
 }

@@ -80,7 +80,7 @@ fn write(comparison: &Comparison, format: Format) -> std::io::Result<()> {
 
 pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     arguments.report.as_deref().map(check_writable).transpose()?;
-    let settings = arguments.model.over(Settings::default());
+    let settings = arguments.model.settings(Settings::default())?;
     let mut progress = Progress::default();
     let records = load(Source::open(&arguments.source)?, arguments.limit.get(), &mut progress);
     let options = bench::Options {

@@ -58,7 +58,7 @@ pub fn explain(threshold: Option<f32>, Rate(fpir): Rate) {
 }
 
 pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
-    let probes = Source::open_all(arguments.probes.clone())?;
+    let probes = Source::open_all(&arguments.probes)?;
     let mut review = arguments.review.as_deref().map(Review::new).transpose()?;
     let mut progress = Progress::default();
     let gallery =

@@ -7,6 +7,7 @@ mod export;
 mod gallery;
 mod identify;
 mod inspect;
+mod interrupt;
 mod options;
 mod output;
 mod review;
@@ -67,6 +68,7 @@ enum Command {
 }
 
 fn run(Arguments { command, format, threads }: Arguments) -> anyhow::Result<ExitCode> {
+    interrupt::listen()?;
     coeface::instruction_set()?;
     rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from)).build_global()?;
     match command {
@@ -85,7 +87,12 @@ fn run(Arguments { command, format, threads }: Arguments) -> anyhow::Result<Exit
 }
 
 pub fn main() -> ExitCode {
-    run(Arguments::parse()).unwrap_or_else(|error| {
+    let outcome = run(Arguments::parse());
+    // The listener is about to end the process, and a job that was stopped is no error.
+    while interrupt::is_requested() {
+        std::thread::park();
+    }
+    outcome.unwrap_or_else(|error| {
         // The reader has all that it wants, as with `coeface match ... | head`.
         if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == ErrorKind::BrokenPipe) {
             return ExitCode::SUCCESS;

@@ -46,6 +46,13 @@ pub struct Tuning {
 }
 
 impl Tuning {
+    /// Refuses an option that would have no effect on any of `methods`.
+    pub fn check(&self, methods: &[Method]) -> anyhow::Result<()> {
+        let Some(option) = self.parameters.unused_by(methods) else { return Ok(()) };
+        let methods: Vec<_> = methods.iter().map(Method::to_string).collect();
+        bail!("--method {} has no {option}; --help says which method has", methods.join(","))
+    }
+
     /// `base`, with whatever the user chose in its place.
     pub fn over(&self, base: Settings) -> Settings {
         let has_parameters = self.parameters != Parameters::default();
@@ -62,6 +69,12 @@ impl Tuning {
 }
 
 impl ModelOptions {
+    /// The settings of a new model: [`Self::over`] `base`, if the method has all the options.
+    pub fn settings(&self, base: Settings) -> anyhow::Result<Settings> {
+        let settings = self.over(base);
+        self.tuning.check(&[settings.method]).map(|()| settings)
+    }
+
     /// `base`, with whatever the user chose in its place.
     pub fn over(&self, base: Settings) -> Settings {
         let implied = self.tuning.parameters.network.is_some().then_some(Method::Neural);

@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
+use crate::report::{Pair, Picture};
 use coeface::examine;
 use coeface::gallery::Store;
-use coeface::report::{Pair, Picture};
 use coeface::source::Source;
 
 use super::experiments::page;
@@ -97,6 +97,6 @@ impl Review {
             counted(self.offered, "pair"),
         ));
         page.pairs(&self.leads.iter().map(pair).collect::<Vec<_>>());
-        write_file(&self.path, page.finish().as_bytes())
+        Ok(write_file(&self.path, page.finish().as_bytes())?)
     }
 }

@@ -36,7 +36,8 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
         known = gallery::open(path, &arguments.model, Settings::default(), &mut progress)?;
         known.model()
     } else {
-        let settings = arguments.model.over(Settings { uncalibrated: true, ..Settings::default() });
+        let settings =
+            arguments.model.settings(Settings { uncalibrated: true, ..Settings::default() })?;
         let mut unreadable = None;
         let trained = Model::train(pair.iter().cloned(), &settings, |outcome| {
             if let Outcome::Skipped(skip) = outcome {

@@ -7,7 +7,7 @@
 //! use coeface::{Domain, Shard};
 //!
 //! let files = ["corpora/orl/s1/1.jp2", "corpora/orl/s1/2.jp2", "corpora/demo/jpeg/gallery/s1/1.jpg"];
-//! let source = Source::open_all(files.map(Into::into).into())?;
+//! let source = Source::open_all(files)?;
 //! let copies = Photos::read(source, Domain::Compressed, |_| {}).copies(Shard::default());
 //! let [pair] = copies.pairs[..] else { panic!("one photograph is there twice") };
 //! assert_eq!(pair.faces.map(|face| copies.members[face].id.as_str()), [files[2], files[0]]);

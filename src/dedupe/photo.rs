@@ -1,7 +1,5 @@
 //! Finds one photograph in several files.
 
-use std::convert::Infallible;
-
 use ndarray::{Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
@@ -10,7 +8,7 @@ use super::{Duplicates, Likeness, MOST_PAIRS_PER_FACE, ROWS_PER_TASK, reframed};
 use crate::face::Thumbnail;
 use crate::gallery::{Member, Store};
 use crate::groups::leaders;
-use crate::job::{Domain, Face, Input, Outcome, Reader, stream};
+use crate::job::{Domain, Face, Input, Outcome, Reader, gather};
 use crate::linalg::{product, symmetric_eigen};
 use crate::model::Settings;
 use crate::search::{self, Metric};
@@ -44,7 +42,7 @@ impl Photos {
     pub fn read(
         inputs: impl Iterator<Item: Input> + Send,
         domain: Domain,
-        mut observe: impl FnMut(&Outcome<()>),
+        observe: impl FnMut(&Outcome<()>),
     ) -> Self {
         let intake = Settings { domain, ..Settings::default() }.intake();
         let sign = |(reader, signer): &mut (Reader, Signer), records: &[Record]| {
@@ -53,13 +51,8 @@ impl Photos {
             reader.faces(records, &intake, sign)
         };
         let mut photos = Self::default();
-        let Ok(()) = stream(inputs, sign, |outcome| {
-            let (notice, face) = outcome.split();
-            observe(&notice);
-            if let Some((identity, signatures)) = face {
-                photos.push(Member { id: identity.id, label: identity.label }, signatures);
-            }
-            Ok::<_, Infallible>(())
+        gather(inputs, sign, observe, |identity, signatures| {
+            photos.push(identity.into(), signatures);
         });
         photos
     }

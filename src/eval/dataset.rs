@@ -41,7 +41,8 @@ pub struct Dataset {
 impl Dataset {
     /// Lists the faces of the source at `path`. Their images stay where they are, unless the source
     /// can be read only once.
-    pub fn open(path: &Path, observe: Observer) -> Result<Self, Error> {
+    pub fn open(path: impl AsRef<Path>, observe: Observer) -> Result<Self, Error> {
+        let path = path.as_ref();
         let source = Source::open(path)?;
         let once_only = !path.is_dir() && !path.is_file();
         let (mut faces, mut held, mut bytes) = (Vec::new(), Vec::new(), 0);
@@ -80,7 +81,8 @@ impl Dataset {
         Ok(Self { faces, store })
     }
 
-    /// The same faces after the main paper's [preprocessing](preprocess), held in memory.
+    /// The same faces after the main paper's preprocessing, held in memory: the eyes are moved to fixed
+    /// points, and a 128x128 crop is equalised and masked.
     pub fn preprocessed(self) -> Result<Self, Error> {
         if !self.faces.iter().any(|face| face.has_eyes) {
             return Err(Error::Settings(

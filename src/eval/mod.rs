@@ -8,7 +8,7 @@
 //! use coeface::search::Strategy;
 //! use coeface::{Error, Method, Settings};
 //!
-//! let dataset = Dataset::open("corpora/orl".as_ref(), &mut |_| {})?;
+//! let dataset = Dataset::open("corpora/orl", &mut |_| {})?;
 //! let settings = Settings { method: Method::Dct, ..Settings::default() };
 //! let mut evaluation = Evaluation::new(Measures::default());
 //! for plan in (Protocol::Random { enrolled: 5, repeats: 2, seed: 0 }).plans(&dataset)? {
@@ -25,23 +25,25 @@ mod dataset;
 mod evaluation;
 mod limits;
 mod matcher;
-pub mod preprocess;
+mod preprocess;
 mod protocol;
-pub mod quality;
-pub mod ranks;
+mod quality;
+pub(crate) mod ranks;
 pub mod reproduce;
-pub mod split;
-pub mod statistics;
+pub(crate) mod split;
+pub(crate) mod statistics;
 mod summary;
 pub mod sweep;
 mod thinned;
-pub mod tradeoff;
+pub(crate) mod tradeoff;
 
 pub use self::dataset::Dataset;
 pub use self::evaluation::{Evaluation, Measures};
 pub use self::matcher::{Matcher, Score};
 pub use self::protocol::{Plan, Protocol};
+pub use self::split::Split;
 pub use self::summary::Summary;
+pub use self::tradeoff::OperatingPoint;
 
 /// Hears of inputs as they are read, and so of those that are skipped. An experiment may read one
 /// input many times.

@@ -6,7 +6,7 @@ use fearless_simd::dispatch;
 use ndarray::ArrayView2;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::plane::{Eyes, SampledPlane};
+use crate::plane::{Eyes, SampledPlane, grey_level};
 use crate::transform::resample::resample;
 
 const LEN: usize = Thumbnail::WIDTH * Thumbnail::HEIGHT;
@@ -59,10 +59,7 @@ impl Thumbnail {
 
 #[inline(always)]
 fn round(values: &[f32], samples: &mut [u8; LEN]) {
-    // Adding 2^23 leaves the nearest integer in the low bits; unlike `as u8`, this vectorises.
-    for (sample, value) in samples.iter_mut().zip(values) {
-        *sample = (value.clamp(0.0, 255.0) + 8_388_608.0).to_bits() as u8;
-    }
+    samples.iter_mut().zip(values).for_each(|(sample, &value)| *sample = grey_level(value));
 }
 
 /// Stored as one string of bytes, not as a list of numbers.

@@ -25,7 +25,6 @@ pub struct Extractor {
     kept: Vec<[usize; 2]>,
 }
 
-#[expect(clippy::len_without_is_empty, reason = "a feature is never empty")]
 impl Extractor {
     /// Plans for frames of `[width, height]`.
     pub fn new(Options { coefficients }: Options, size: [usize; 2]) -> Result<Self, String> {

@@ -32,7 +32,6 @@ pub struct Extractor {
     oriented: Option<DualTree>,
 }
 
-#[expect(clippy::len_without_is_empty, reason = "a feature is never empty")]
 impl Extractor {
     /// Plans for frames of `[width, height]`.
     pub fn new(Options { levels, oriented }: Options, size: [usize; 2]) -> Result<Self, String> {

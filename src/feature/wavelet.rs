@@ -41,7 +41,6 @@ pub struct Extractor {
     band: Band,
 }
 
-#[expect(clippy::len_without_is_empty, reason = "a feature is never empty")]
 impl Extractor {
     /// Plans for frames of `[width, height]`.
     pub fn new(Options { wavelet, levels }: Options, size: [usize; 2]) -> Result<Self, String> {

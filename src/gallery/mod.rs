@@ -12,7 +12,7 @@ mod writer;
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use ndarray::ArrayView2;
 
@@ -21,7 +21,7 @@ pub use self::roster::{Member, Roster};
 pub use self::store::{FORMAT, MODEL_REVISION, ModelSummary, SharedModel, Store, Summary};
 pub use self::writer::{Event, Tally, Writer};
 use crate::Error;
-use crate::job::{Input, Intake, Outcome, Stage, stream};
+use crate::job::{Input, Intake, Outcome, Stage, stream, try_stream};
 use crate::model::{Model, Refusal, Settings, Workspace};
 use crate::search::Strategy;
 use crate::source::{Record, Source};
@@ -123,22 +123,19 @@ impl Gallery {
         mut observe: impl FnMut(&Outcome<()>),
     ) -> Result<Self, Error> {
         let embed = |workspace: &mut Workspace, records: &[Record]| {
-            let templates = model.templates_by(intake, records, workspace);
-            let rows = templates.rows();
-            let rows = templates.by_record(rows.rows().into_iter().map(|row| row.to_vec()));
             let settle = |row| match row {
                 Ok(template) => Ok(Ok(template)),
                 Err(Refusal::Incomparable(cause)) => Ok(Err(cause)),
                 Err(Refusal::Unreadable(cause)) => Err(cause),
             };
-            rows.map(settle).collect()
+            model.templates_by(intake, records, workspace).vectors().map(settle).collect()
         };
         let mut faces = Vec::new();
         stream(inputs, embed, |outcome| {
             let (notice, face) = outcome.split();
             match face {
                 Some((identity, Ok(template))) => {
-                    faces.push((Member { id: identity.id, label: identity.label }, template));
+                    faces.push((Member::from(identity), template));
                 }
                 Some((identity, Err(cause))) => {
                     return Err(Error::Incomparable { id: identity.id, cause });
@@ -197,37 +194,17 @@ impl Gallery {
         &self,
         probes: impl Iterator<Item: Input> + Send,
         top: usize,
-        mut deliver: impl FnMut(Outcome<Vec<Candidate>>) -> Result<(), E>,
+        deliver: impl FnMut(Outcome<Vec<Candidate>>) -> Result<(), E>,
     ) -> Result<(), E> {
         let intake = self.model.settings().intake();
-        // A gallery that cannot be read is no fault of the probes: it ends the job.
-        let failure = Mutex::new(None);
-        let failure = || failure.lock().expect("nothing panics with the lock");
         let search = |workspace: &mut Workspace, records: &[Record]| {
-            self.search_batch(&intake, records, top, workspace).unwrap_or_else(|error| {
-                *failure() = Some(error);
-                vec![Err(String::new()); records.len()]
-            })
+            self.identify_batch(&intake, records, top, workspace)
         };
-        stream(probes, search, |outcome| {
-            let failed = failure().take();
-            failed.map_or_else(|| deliver(outcome), |error| Err(error.into()))
-        })
+        try_stream(probes, search, deliver, E::from)
     }
 
     /// The candidates of each record, or why it has none.
     pub(crate) fn identify_batch(
-        &self,
-        intake: &Intake,
-        records: &[Record],
-        top: usize,
-        workspace: &mut Workspace,
-    ) -> Vec<Result<Vec<Candidate>, String>> {
-        self.search_batch(intake, records, top, workspace)
-            .unwrap_or_else(|error| vec![Err(error.to_string()); records.len()])
-    }
-
-    fn search_batch(
         &self,
         intake: &Intake,
         records: &[Record],

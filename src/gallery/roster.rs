@@ -8,6 +8,7 @@ use super::store::{Fault, Key, Result, Store};
 use super::{Candidate, training};
 use crate::model::Model;
 use crate::search::{Index, Neighbour, Strategy};
+use crate::source::Identity;
 
 /// The name of a gallery face.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,6 +17,12 @@ pub struct Member {
     pub id: String,
     /// Its label.
     pub label: String,
+}
+
+impl From<Identity> for Member {
+    fn from(Identity { id, label, .. }: Identity) -> Self {
+        Self { id, label }
+    }
 }
 
 /// Faces in order of id, so that the index, which breaks ties by row, breaks them by id.

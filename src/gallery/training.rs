@@ -1,7 +1,6 @@
 //! Models and templates from stored faces, the same as their source files would give.
 
 use std::collections::HashSet;
-use std::convert::Infallible;
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -9,9 +8,9 @@ use rayon::prelude::*;
 use super::limits::{COMMIT_BYTES, COMMIT_FACES};
 use super::store::{Kept, Key, Result, SharedModel, Store};
 use crate::Error;
-use crate::job::{BATCH_INPUTS, Face, Form, Outcome, describe, stream};
-use crate::model::{Example, Model, Refusal, Sample, Settings, Workspace, digest};
-use crate::source::{Record, Source};
+use crate::job::{BATCH_INPUTS, Face, Form, Outcome};
+use crate::model::{Example, Model, Refusal, Sample, Settings, Workspace};
+use crate::source::Source;
 
 /// Whether a thumbnail is too little for the method, so that the image must be kept.
 pub fn needs_images(settings: &Settings) -> bool {
@@ -54,9 +53,7 @@ pub fn templates(
     if needs_images(model.settings()) {
         let records: Vec<_> = faces.iter().map(|face| face.record()).collect();
         let templates = model.templates(&records, workspace);
-        let rows = templates.rows();
-        let rows = templates.by_record(rows.rows().into_iter().map(|row| row.to_vec()));
-        rows.map(|row| row.map_err(Refusal::into_cause)).collect()
+        templates.vectors().map(|row| row.map_err(Refusal::into_cause)).collect()
     } else {
         let thumbnail = |face: &&Kept| Face::Thumbnail(face.picture.thumbnail.clone());
         let rows = model.project(&faces.iter().map(thumbnail).collect::<Vec<_>>(), workspace);
@@ -120,27 +117,14 @@ impl SharedModel {
         })
     }
 
-    /// Trains on the source at `path`. `observe` hears once of each input.
+    /// Trains on the source at `path`. `observe` hears of inputs as in [`Model::train`].
     pub fn from_source(
         path: impl AsRef<Path>,
         settings: &Settings,
-        mut observe: impl FnMut(&Outcome<()>),
+        observe: impl FnMut(&Outcome<()>),
     ) -> Result<Self, Error> {
-        let keep = |(): &mut (), records: &[Record]| {
-            let keep = |record: &Record| describe(record).map(|_| record.clone());
-            records.iter().map(keep).collect()
-        };
-        let mut sample = Sample::default();
-        let Ok(()) = stream(Source::open(path.as_ref())?, keep, |outcome| {
-            let (notice, face) = outcome.split();
-            observe(&notice);
-            if let Some((identity, record)) = face {
-                let (content, bytes) = (digest(record.image()), record.image().len());
-                sample.offer(content, settings.trusted_label(&identity), bytes, (content, record));
-            }
-            Ok::<_, Infallible>(())
-        });
-        let (digests, records): (_, Vec<_>) = sample.into_items().unzip();
-        Ok(Self::new(Model::train(records.into_iter(), settings, |_| {})?, digests))
+        let (model, sample) =
+            Model::train_by(&settings.intake(), Source::open(path)?, settings, observe)?;
+        Ok(Self::new(model, sample))
     }
 }

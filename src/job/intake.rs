@@ -25,6 +25,13 @@ pub enum Domain {
     Pixel,
 }
 
+impl Domain {
+    /// The name used in output.
+    pub fn name(self) -> &'static str {
+        ["compressed", "pixel"][self as usize]
+    }
+}
+
 /// What a method takes of a photograph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -156,7 +163,7 @@ impl Decoded<'_> {
             Self::Jpeg2000(coefficients) => coefficients.luma(),
             Self::Jpeg(coefficients) => coefficients.luma(),
             Self::Luma(luma) => luma,
-            Self::Rgb(rgb) => crate::plane::luma_of(&rgb),
+            Self::Rgb(rgb) => SampledPlane::luma_of(&rgb),
         }
     }
 

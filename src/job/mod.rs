@@ -8,4 +8,4 @@ mod stream;
 pub use intake::{Decoded, Domain, Face, Form, Intake, Reader, describe};
 pub use outcome::Outcome;
 pub use stopwatch::{Stage, Stopwatch};
-pub use stream::{BATCH_INPUTS, Input, stream};
+pub use stream::{BATCH_INPUTS, Input, gather, stream, try_stream};

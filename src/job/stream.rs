@@ -1,11 +1,12 @@
 //! Runs a job over any number of inputs, on all cores, in order and in bounded memory.
 
 use std::collections::BTreeMap;
+use std::convert::Infallible;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Mutex, mpsc};
 
 use super::Outcome;
-use crate::source::{Entry, Loaded, Record, Skip};
+use crate::source::{Entry, Identity, Loaded, Record, Skip};
 
 /// Inputs in a full batch: enough code-blocks of each kind to fill the decoder's lanes.
 pub const BATCH_INPUTS: usize = 128;
@@ -66,9 +67,9 @@ impl<'a, State: Default, Work> Worker<'a, State, Work> {
         (!batch.is_empty()).then_some(batch)
     }
 
-    fn run<T>(&mut self, batch: Vec<impl Input>) -> Vec<Outcome<T>>
+    fn run<T, Fault>(&mut self, batch: Vec<impl Input>) -> Result<Vec<Outcome<T>>, Fault>
     where
-        Work: Fn(&mut State, &[Record]) -> Vec<Result<T, String>>,
+        Work: Fn(&mut State, &[Record]) -> Result<Vec<Result<T, String>>, Fault>,
     {
         let count = batch.len();
         // `None` keeps the place of a record that has not been worked on yet.
@@ -85,7 +86,7 @@ impl<'a, State: Default, Work> Worker<'a, State, Work> {
                 Loaded::PassedOver => outcomes.push(Some(Outcome::PassedOver)),
             }
             if held >= BATCH_BYTES || number == count {
-                let results = (self.work)(&mut self.state, &records);
+                let results = (self.work)(&mut self.state, &records)?;
                 let places = outcomes.iter_mut().filter(|place| place.is_none());
                 for ((place, record), result) in places.zip(records.drain(..)).zip(results) {
                     let Record { identity, warnings, .. } = record;
@@ -99,7 +100,7 @@ impl<'a, State: Default, Work> Worker<'a, State, Work> {
         }
         self.batch_inputs =
             (BATCH_BYTES * count / total.max(1)).clamp(1, BATCH_INPUTS.min(8 * count));
-        outcomes.into_iter().map(|outcome| outcome.expect("a result for each record")).collect()
+        Ok(outcomes.into_iter().map(|outcome| outcome.expect("a result for each record")).collect())
     }
 }
 
@@ -111,14 +112,43 @@ impl<'a, State: Default, Work> Worker<'a, State, Work> {
 pub fn stream<State: Default, T: Send, E>(
     inputs: impl Iterator<Item: Input> + Send,
     work: impl Fn(&mut State, &[Record]) -> Vec<Result<T, String>> + Sync,
-    mut deliver: impl FnMut(Outcome<T>) -> Result<(), E>,
+    deliver: impl FnMut(Outcome<T>) -> Result<(), E>,
 ) -> Result<(), E> {
+    let work = |state: &mut State, records: &[Record]| Ok(work(state, records));
+    try_stream(inputs, work, deliver, |never: Infallible| match never {})
+}
+
+/// [`stream`] for a job that cannot fail. `observe` hears of each input, and `take` gets each face.
+pub fn gather<State: Default, T: Send>(
+    inputs: impl Iterator<Item: Input> + Send,
+    work: impl Fn(&mut State, &[Record]) -> Vec<Result<T, String>> + Sync,
+    mut observe: impl FnMut(&Outcome<()>),
+    mut take: impl FnMut(Identity, T),
+) {
+    let Ok(()) = stream(inputs, work, |outcome| {
+        let (notice, face) = outcome.split();
+        observe(&notice);
+        face.into_iter().for_each(|(identity, value)| take(identity, value));
+        Ok::<_, Infallible>(())
+    });
+}
+
+/// [`stream`] for `work` that may meet a fault which is not that of a face, and which ends the job.
+pub fn try_stream<State: Default, T: Send, Fault: Send, E>(
+    inputs: impl Iterator<Item: Input> + Send,
+    work: impl Fn(&mut State, &[Record]) -> Result<Vec<Result<T, String>>, Fault> + Sync,
+    mut deliver: impl FnMut(Outcome<T>) -> Result<(), E>,
+    fail: impl Fn(Fault) -> E,
+) -> Result<(), E> {
+    let mut deliver = |batch: Result<Vec<Outcome<T>>, Fault>| {
+        batch.map_err(&fail)?.into_iter().try_for_each(&mut deliver)
+    };
     let threads = rayon::current_num_threads();
     let mut inputs = inputs.fuse();
     if threads == 1 {
         let mut worker = Worker::new(&work);
         while let Some(batch) = worker.take(&mut inputs) {
-            worker.run(batch).into_iter().try_for_each(&mut deliver)?;
+            deliver(worker.run(batch))?;
         }
         return Ok(());
     }
@@ -157,7 +187,7 @@ pub fn stream<State: Default, T: Send, E>(
             let (ticket, outcomes) = done.unwrap_or_else(|panic| resume_unwind(panic));
             waiting.insert(ticket, outcomes);
             while let Some(outcomes) = waiting.remove(&due) {
-                outcomes.into_iter().try_for_each(&mut deliver)?;
+                deliver(outcomes)?;
                 issue(due + window);
                 due += 1;
             }

@@ -74,6 +74,11 @@ impl Templates {
         self.rows.view()
     }
 
+    /// The template of each record.
+    pub fn vectors(&self) -> impl Iterator<Item = Result<Vec<f32>, Refusal>> {
+        self.by_record(self.rows.rows().into_iter().map(|row| row.to_vec()))
+    }
+
     /// Spreads `results`, one for each row, over the records.
     pub fn by_record<T>(
         &self,

@@ -104,6 +104,28 @@ impl Settings {
 }
 
 impl Parameters {
+    /// The first option that is set although none of `methods` has it.
+    pub fn unused_by(&self, methods: &[Method]) -> Option<&'static str> {
+        use Method::{Coefficients, DctPca, DtcwtKpca, Glcm, Gltdm, Neural, WaveletPca};
+        let options: [(_, _, &[Method]); _] = [
+            ("--unweighted", self.unweighted, &[Coefficients]),
+            ("--preselect", self.preselect.is_some(), &[Coefficients]),
+            ("--dct-coefficients", self.dct_coefficients.is_some(), &[DctPca]),
+            ("--wavelet", self.wavelet.is_some(), &[WaveletPca, Glcm, Gltdm]),
+            ("--levels", self.levels.is_some(), &[WaveletPca, DtcwtKpca]),
+            ("--oriented", self.oriented, &[DtcwtKpca]),
+            ("--kernel", self.kernel.is_some(), &[DtcwtKpca]),
+            ("--degree", self.degree.is_some(), &[DtcwtKpca]),
+            ("--kernel-scale", self.kernel_scale.is_some(), &[DtcwtKpca]),
+            ("--angle", self.angle.is_some(), &[Glcm, Gltdm]),
+            ("--grey-levels", self.grey_levels.is_some(), &[Glcm, Gltdm]),
+            ("--network", self.network.is_some(), &[Neural]),
+            ("--preset", self.preset.is_some(), &[Neural]),
+        ];
+        let is_used = |owners: &[Method]| owners.iter().any(|owner| methods.contains(owner));
+        options.into_iter().find(|&(_, is_set, owners)| is_set && !is_used(owners)).map(|it| it.0)
+    }
+
     pub(super) fn network(&self) -> Result<&Path, Error> {
         let missing =
             "--method neural needs --network FILE.onnx; scripts/fetch-dlib-network makes one";

@@ -8,9 +8,9 @@ use ndarray::Axis;
 use super::calibration::{Calibration, FEWEST_PEOPLE};
 use super::extractor::{Extractor, Features};
 use super::subspace::{Subspace, TrainingSet};
-use super::{Method, Model, Sample, Settings, digest};
+use super::{Digest, Method, Model, Sample, Settings, digest};
 use crate::Error;
-use crate::job::{Face, Form, Input, Intake, Outcome, Reader, describe, stream};
+use crate::job::{Face, Form, Input, Intake, Outcome, Reader, describe, gather, stream};
 use crate::source::{Identity, Record};
 
 /// Pixels in all the training faces of a method that takes them at full resolution.
@@ -38,19 +38,19 @@ impl Model {
         settings: &Settings,
         observe: impl FnMut(&Outcome<()>),
     ) -> Result<Self, Error> {
-        Self::train_by(&settings.intake(), inputs, settings, observe)
+        Ok(Self::train_by(&settings.intake(), inputs, settings, observe)?.0)
     }
 
-    /// The same, with faces read in another way than the method's own.
+    /// The same, with faces read as `intake` says. It also gives the digests of the sample.
     pub(crate) fn train_by(
         intake: &Intake,
         inputs: impl Iterator<Item: Input> + Send,
         settings: &Settings,
         mut observe: impl FnMut(&Outcome<()>),
-    ) -> Result<Self, Error> {
+    ) -> Result<(Self, Vec<Digest>), Error> {
         // Wrong settings are named before any time goes into reading.
         settings.recipe()?;
-        let (places, records): (Vec<_>, Vec<_>) =
+        let ((places, digests), records): ((Vec<_>, _), Vec<_>) =
             draw(intake, inputs, settings, &mut observe).unzip();
         let (mut places, mut examples) = (places.into_iter(), Vec::new());
         let read = |reader: &mut Reader, records: &[Record]| reader.faces(records, intake, Ok);
@@ -64,7 +64,7 @@ impl Model {
             }
             Ok::<_, Infallible>(())
         });
-        Self::fit(examples, settings)
+        Ok((Self::fit(examples, settings)?, digests))
     }
 
     /// Trains on all of `examples`. Their order decides the rounding, so take them from a
@@ -111,13 +111,13 @@ impl Model {
     }
 }
 
-/// The records to train on, each with its place among the inputs.
+/// The records to train on, each with its place among the inputs and its digest.
 fn draw(
     intake: &Intake,
     inputs: impl Iterator<Item: Input> + Send,
     settings: &Settings,
     observe: &mut impl FnMut(&Outcome<()>),
-) -> impl Iterator<Item = (usize, Record)> {
+) -> impl Iterator<Item = ((usize, Digest), Record)> {
     let measure = |(): &mut (), records: &[Record]| {
         let measure = |record: &Record| {
             let (_, image) = describe(record)?;
@@ -126,25 +126,20 @@ fn draw(
         records.iter().map(measure).collect()
     };
     let (mut sample, mut place) = (Sample::default(), 0);
-    let Ok(()) = stream(inputs, measure, |outcome| {
-        let (notice, face) = outcome.split();
-        observe(&notice);
-        if let Some((identity, (content, pixels, record))) = face {
-            let label = settings.trusted_label(&identity);
-            sample.offer(content, label, record.image().len(), (pixels, place, record));
-            place += 1;
-        }
-        Ok::<_, Infallible>(())
+    gather(inputs, measure, observe, |identity, (content, pixels, record)| {
+        let (label, bytes) = (settings.trusted_label(&identity), record.image().len());
+        sample.offer(content, label, bytes, (pixels, ((place, content), record)));
+        place += 1;
     });
 
     let is_small = intake.form == Form::Thumbnail;
     let mut total = 0;
-    let fits = move |&(pixels, ..): &(usize, usize, Record)| {
+    let fits = move |&(pixels, _): &(usize, _)| {
         let before = total;
         total += pixels;
         is_small || before < SAMPLE_PIXELS
     };
-    sample.into_items().take_while(fits).map(|(_, place, record)| (place, record))
+    sample.into_items().take_while(fits).map(|(_, drawn)| drawn)
 }
 
 /// A number for each example's person, if any label is trusted. A face with no trusted label is

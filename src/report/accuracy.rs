@@ -1,8 +1,8 @@
 //! The parts of a report that show accuracy.
 
 use super::{Axis, Chart, Page, Picture};
-use crate::eval::{Measures, Summary};
-use crate::model::Model;
+use coeface::Model;
+use coeface::eval::{Measures, Summary};
 
 /// More lines than this cannot be told apart in one chart.
 const MOST_LINES: usize = 12;
@@ -50,7 +50,7 @@ pub(super) fn name(summary: &Summary) -> String {
 }
 
 impl Page {
-    /// Adds the table and the curves of an evaluation's [`summaries`](crate::eval::Evaluation::summaries).
+    /// Adds the table and the curves of an evaluation's [`summaries`](coeface::eval::Evaluation::summaries).
     pub fn accuracy(&mut self, summaries: &[Summary], measures: Measures) -> &mut Self {
         let Measures { top, fpir, voters } = measures;
         let ranked = |summary: &Summary, rate| percent(summary.is_ranked().then_some(rate));

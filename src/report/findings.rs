@@ -1,7 +1,7 @@
 //! A paper's claims beside what was measured.
 
 use super::Page;
-use crate::eval::reproduce::{Claimed, Finding};
+use coeface::eval::reproduce::{Claimed, Finding};
 
 impl Page {
     /// Adds a table of findings.

@@ -1,15 +1,5 @@
 //! Reports as one self-contained HTML page. It runs no script and loads nothing, and all the text
 //! given to it stays text.
-//!
-//! ```
-//! use coeface::report::{Axis, Chart, Page};
-//!
-//! let mut chart = Chart::new("Quality", Axis::logarithmic("bpp"), Axis::linear("PSNR, dB"));
-//! chart.line("JPEG", [(0.5, 28.7), (1.0, 32.5)]);
-//! let mut page = Page::new("Bitrates", ["coeface", "sweep", "my faces"]);
-//! page.heading("Results").charts(&[chart]).table(["bpp", "PSNR"], [["1.0", "32.5"]]);
-//! assert!(page.finish().contains("coeface sweep 'my faces'"));
-//! ```
 
 mod accuracy;
 mod axis;
@@ -27,12 +17,13 @@ pub use self::chart::Chart;
 pub use self::page::{Page, Pair};
 pub use self::picture::Picture;
 
-/// Replaces the characters that XML forbids, and those that reorder the text around them.
+/// Whether a character steers the display, or reorders the text around it, and so is not text.
+pub fn is_steering(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Replaces those characters, and the others that XML forbids.
 fn legible(text: &str) -> String {
-    let hidden = |character: char| {
-        character.is_control()
-            || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-            || matches!(character, '\u{fffe}' | '\u{ffff}')
-    };
+    let hidden = |character| is_steering(character) || matches!(character, '\u{fffe}' | '\u{ffff}');
     text.replace(hidden, "\u{fffd}")
 }

@@ -7,7 +7,7 @@ use image::{GrayImage, ImageBuffer, ImageFormat, PixelWithColorType, Rgb, imageo
 use maud::{Markup, Render, html};
 
 use super::legible;
-use crate::plane::Plane;
+use coeface::plane::Plane;
 
 /// A longer side is reduced to this, twice the size at which pictures are shown.
 const LONGEST_SIDE: u32 = 400;

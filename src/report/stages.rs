@@ -1,8 +1,8 @@
 //! The report of a benchmark.
 
 use super::Page;
-use crate::bench::{Comparison, Timing};
-use crate::job::Stage;
+use coeface::Stage;
+use coeface::bench::{Comparison, Timing};
 
 impl Page {
     /// Adds each route's time by stage.

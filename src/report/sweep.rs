@@ -2,8 +2,8 @@
 
 use super::accuracy::{curves, name, percent, rank1};
 use super::{Axis, Chart, Page, Picture};
-use crate::eval::sweep::{Codec, Compression, Measured, Point, Sweep, Times, domain_name};
-use crate::{Domain, Method};
+use coeface::eval::sweep::{Codec, Compression, Measured, Point, Sweep, Times};
+use coeface::{Domain, Method};
 
 fn decimal(value: impl Into<Option<f64>>, places: usize) -> String {
     value.into().map_or("–".into(), |value| format!("{value:.places$}"))
@@ -13,35 +13,39 @@ fn rate_axis() -> Axis {
     Axis::logarithmic("Bits per pixel")
 }
 
-impl Sweep {
-    fn method_name(&self, method: usize) -> String {
-        let settings = &self.design.methods[method];
+/// The charts of a sweep.
+#[derive(Clone, Copy)]
+struct Charts<'a>(&'a Sweep);
+
+impl<'a> Charts<'a> {
+    fn method_name(self, method: usize) -> String {
+        let settings = &self.0.design.methods[method];
         let is_unweighted =
             settings.method == Method::Coefficients && settings.parameters.unweighted;
         format!("{}{}", settings.method, if is_unweighted { ", unweighted" } else { "" })
     }
 
     /// A codec's points by rising rate.
-    fn points_of(&self, codec: Codec) -> Vec<&Point> {
+    fn points_of(self, codec: Codec) -> Vec<&'a Point> {
         let mut points: Vec<_> =
-            self.points.iter().filter(|at| at.compression.codec == codec).collect();
+            self.0.points.iter().filter(|at| at.compression.codec == codec).collect();
         points.sort_by(|a, b| a.compression.bpp.total_cmp(&b.compression.bpp));
         points
     }
 
     fn against_rate(
-        &self,
+        self,
         mut chart: Chart,
         method: usize,
         value: fn(&Measured) -> Option<f64>,
     ) -> Chart {
-        for &codec in &self.design.codecs {
-            for &domain in &self.design.domains {
+        for &codec in &self.0.design.codecs {
+            for &domain in &self.0.design.domains {
                 let points = self.points_of(codec).into_iter().map(|point| {
                     let value = point.measured(method, domain).and_then(value);
                     (point.compression.bpp, value.unwrap_or(f64::NAN))
                 });
-                let name = format!("{}, {} domain", codec.title(), domain_name(domain));
+                let name = format!("{}, {} domain", codec.title(), domain.name());
                 match domain {
                     Domain::Compressed => chart.line(&name, points),
                     Domain::Pixel => chart.dashed_line(&name, points),
@@ -51,21 +55,21 @@ impl Sweep {
         chart
     }
 
-    fn nrr_chart(&self, method: usize) -> Chart {
+    fn nrr_chart(self, method: usize) -> Chart {
         let title = format!("NRR of {}", self.method_name(method));
         let y = Axis::linear("Rank-1 / rank-1 uncompressed").including(0.9).including(1.0);
         self.against_rate(Chart::new(&title, rate_axis(), y), method, |cell| cell.nrr[0])
     }
 
-    fn time_chart(&self, method: usize) -> Chart {
+    fn time_chart(self, method: usize) -> Chart {
         let title = format!("Time of {}", self.method_name(method));
         let y = Axis::linear("Microseconds per probe").including(0.0);
         self.against_rate(Chart::new(&title, rate_axis(), y), method, |cell| Some(cell.times.total))
     }
 
-    fn psnr_chart(&self) -> Chart {
+    fn psnr_chart(self) -> Chart {
         let mut chart = Chart::new("Image quality", rate_axis(), Axis::linear("PSNR, dB"));
-        for &codec in &self.design.codecs {
+        for &codec in &self.0.design.codecs {
             let rates = self.points_of(codec).into_iter().map(|point| &point.compression);
             chart.line(
                 codec.title(),
@@ -76,15 +80,15 @@ impl Sweep {
     }
 
     /// The curves without compression, and at each codec's lowest rate.
-    fn curves(&self, method: usize) -> [Chart; 2] {
-        let mut lines = vec![("uncompressed".to_owned(), &self.baselines[method].summaries[0])];
-        for &codec in &self.design.codecs {
-            for &domain in &self.design.domains {
+    fn curves(self, method: usize) -> [Chart; 2] {
+        let mut lines = vec![("uncompressed".to_owned(), &self.0.baselines[method].summaries[0])];
+        for &codec in &self.0.design.codecs {
+            for &domain in &self.0.design.domains {
                 lines.extend(self.points_of(codec).into_iter().find_map(|point| {
                     let (bpp, summary) =
                         (point.compression.bpp, &point.measured(method, domain)?.summaries[0]);
                     Some((
-                        format!("{} at {bpp} bpp, {} domain", codec.title(), domain_name(domain)),
+                        format!("{} at {bpp} bpp, {} domain", codec.title(), domain.name()),
                         summary,
                     ))
                 }));
@@ -121,11 +125,12 @@ impl Page {
              OpenJPEG or jpeg-decoder. Rates count whole files, and one is reached if the set's \
              mean is within 6% of it. PSNR is that of the set's mean squared error.",
         );
-        let charts = methods().map(|method| sweep.nrr_chart(method));
-        self.charts(&charts.chain([sweep.psnr_chart()]).collect::<Vec<_>>());
+        let charts = methods().map(|method| Charts(sweep).nrr_chart(method));
+        self.charts(&charts.chain([Charts(sweep).psnr_chart()]).collect::<Vec<_>>());
         for &codec in &sweep.design.codecs {
             let original = Picture::grey("Uncompressed", &sweep.example);
-            let rates = sweep.points_of(codec).into_iter().rev().map(|at| example(&at.compression));
+            let rates =
+                Charts(sweep).points_of(codec).into_iter().rev().map(|at| example(&at.compression));
             self.strip(codec.title(), &std::iter::once(original).chain(rates).collect::<Vec<_>>());
         }
 
@@ -134,12 +139,12 @@ impl Page {
              three rounds, with nothing else of the sweep running. The pixel domain decodes at \
              full size; the bench command also times decoding at a reduced size.",
         );
-        self.charts(&methods().map(|method| sweep.time_chart(method)).collect::<Vec<_>>());
+        self.charts(&methods().map(|method| Charts(sweep).time_chart(method)).collect::<Vec<_>>());
         self.paragraph("The search alone, by a kd-tree and by a scan. Both find the same faces.");
         let search = sweep.baselines.iter().enumerate().map(|(method, baseline)| {
             let (model, Times { kd_tree, scan, .. }) = (&baseline.model, baseline.times);
             [
-                sweep.method_name(method),
+                Charts(sweep).method_name(method),
                 model.dims().to_string(),
                 decimal(kd_tree, 2),
                 decimal(scan, 2),
@@ -159,7 +164,7 @@ impl Page {
     fn sweep_of(&mut self, sweep: &Sweep, method: usize) {
         let baseline = &sweep.baselines[method];
         let overall = &baseline.summaries[0];
-        self.heading(&format!("Results of {}", sweep.method_name(method)));
+        self.heading(&format!("Results of {}", Charts(sweep).method_name(method)));
         self.paragraph(&format!(
             "Uncompressed, rank-1 is {} and EER is {}, in per cent with the 95% interval. McNemar's p \
              compares each row with that result on the same probes; below 0.05, the difference is \
@@ -170,7 +175,7 @@ impl Page {
         let (mut rows, mut parts, mut failures) = (Vec::new(), Vec::new(), Vec::new());
         for Point { compression: at, cells } in &sweep.points {
             for cell in cells.iter().filter(|cell| cell.method == method) {
-                let (codec, domain) = (at.codec.title(), domain_name(cell.domain));
+                let (codec, domain) = (at.codec.title(), cell.domain.name());
                 let key = [codec.to_owned(), at.bpp.to_string(), domain.to_owned()];
                 let figures = match &cell.result {
                     Ok(Measured { summaries, nrr, mcnemar, times }) => {
@@ -214,6 +219,6 @@ impl Page {
                 uncompressed.chain(parts),
             );
         }
-        self.charts(&sweep.curves(method));
+        self.charts(&Charts(sweep).curves(method));
     }
 }

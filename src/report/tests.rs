@@ -5,7 +5,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::*;
-use crate::plane::Plane;
+use coeface::plane::Plane;
 
 #[test]
 fn text_stays_text_wherever_it_is_put() {

@@ -77,7 +77,7 @@ impl Index {
 
     /// Searches a stored index where it lies. A kd-tree, or a scan for another metric than the one
     /// it was written for, first reads every row; so `Auto` scans.
-    pub fn from_stored(stored: &StoredIndex, metric: Metric, strategy: Strategy) -> Self {
+    pub(crate) fn from_stored(stored: &StoredIndex, metric: Metric, strategy: Strategy) -> Self {
         let mapped = stored.mapped();
         let filter = Filter::new(mapped.rows(), metric, strategy, Some(mapped.codes()));
         Self { vectors: Vectors::Mapped(mapped), metric, filter }

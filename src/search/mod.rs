@@ -12,7 +12,7 @@
 mod codes;
 mod index;
 mod metric;
-mod pairs;
+pub(crate) mod pairs;
 mod products;
 mod quantize;
 mod ranking;
@@ -25,6 +25,6 @@ mod tree;
 
 pub use index::{Index, Strategy};
 pub use metric::Metric;
-pub use pairs::{Pair, pairs_within};
+pub(crate) use pairs::{Pair, pairs_within};
 pub use ranking::Neighbour;
-pub use stored::{Stamp, StoredIndex, StoredWriter};
+pub(crate) use stored::{Stamp, StoredIndex, StoredWriter};

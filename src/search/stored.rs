@@ -15,6 +15,7 @@ use tempfile::NamedTempFile;
 use super::Metric;
 use super::codes::{self, BLOCK_ROWS, Codes, Line, TILE_ROWS};
 use super::rows::Rows;
+use crate::files::delete_if_present;
 
 /// The caller's mark of what a stored index was made from, such as a hash.
 pub type Stamp = [u8; 32];
@@ -273,11 +274,4 @@ fn delete_unfinished(path: &Path) -> io::Result<()> {
         }
     }
     Ok(())
-}
-
-fn delete_if_present(path: &Path) -> io::Result<()> {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-        outcome => outcome,
-    }
 }

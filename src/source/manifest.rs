@@ -72,7 +72,8 @@ impl Manifest {
         let mut entry = Entry::named(base, Path::new(path), self.ids);
 
         // A no-break space, as pasted from a page, must not make one person into two.
-        let stated = |cell: &str| (!cell.is_empty()).then(|| cell.replace('\u{A0}', " "));
+        let stated =
+            |cell: &str| (!cell.is_empty()).then(|| name::composed(cell.replace('\u{A0}', " ")));
         (entry.identity.set, entry.identity.group) = (stated(set), stated(group));
         if let Some(label) = stated(label) {
             (entry.identity.label, entry.identity.label_origin) = (label, LabelOrigin::Manifest);

@@ -7,7 +7,7 @@
 //! use coeface::source::{Loaded, Source};
 //!
 //! let mut labels = Vec::new();
-//! for entry in Source::open("corpora/demo/gallery".as_ref())? {
+//! for entry in Source::open("corpora/demo/gallery")? {
 //!     match entry.read() {
 //!         Loaded::Faces(faces) => labels.extend(faces.into_iter().map(|face| face.identity.label)),
 //!         Loaded::Skipped(skip) => eprintln!("{skip}"),
@@ -39,7 +39,7 @@ use archive::Archive;
 pub use entry::{Entry, Loaded};
 use id::Ids;
 pub use id::canonical_id;
-pub use name::natural_order;
+pub(crate) use name::natural_order;
 pub use record::{Identity, LabelOrigin, Record, Skip};
 
 /// Why a source cannot be listed at all. Trouble with one of its files is a [`Skip`] instead.
@@ -66,23 +66,21 @@ pub struct Source {
 impl Source {
     /// Opens a file, a folder, a zip, tar or tar.gz archive, or a CSV manifest. `-` stands for a
     /// list of paths on standard input. Ids start with `path` as it is spelled.
-    pub fn open(path: &Path) -> Result<Self, SourceError> {
-        Self::with_ids(path, Ids::AsTyped)
-    }
-
-    /// Like [`open`](Self::open), but each id is the file's [`canonical_id`].
-    pub fn open_canonical(path: &Path) -> Result<Self, SourceError> {
-        Self::with_ids(path, Ids::Canonical)
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, SourceError> {
+        Self::open_all([path])
     }
 
     /// Opens several sources as one, each when its turn comes. Among several, one that cannot be
     /// opened is skipped like a file that cannot be read.
-    pub fn open_all(paths: Vec<PathBuf>) -> Result<Self, SourceError> {
+    pub fn open_all(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Self, SourceError> {
         Self::chain(paths, Ids::AsTyped)
     }
 
-    /// Like [`open_all`](Self::open_all), but each id is the file's [`canonical_id`].
-    pub fn open_all_canonical(paths: Vec<PathBuf>) -> Result<Self, SourceError> {
+    /// Like [`open_all`](Self::open_all), but each id is the file's [`canonical_id`], as a stored
+    /// gallery wants it.
+    pub fn open_canonical(
+        paths: impl IntoIterator<Item: AsRef<Path>>,
+    ) -> Result<Self, SourceError> {
         Self::chain(paths, Ids::Canonical)
     }
 
@@ -116,13 +114,15 @@ impl Source {
             }
             false => vec![path.clone()],
         };
-        let sources = Self::open_all(paths.iter().flat_map(listed).collect());
+        let sources = Self::open_all(paths.iter().flat_map(listed));
         sources.into_iter().flatten().filter(move |entry| files.contains(entry.id()))
     }
 
-    fn chain(paths: Vec<PathBuf>, ids: Ids) -> Result<Self, SourceError> {
+    fn chain(paths: impl IntoIterator<Item: AsRef<Path>>, ids: Ids) -> Result<Self, SourceError> {
+        let paths: Vec<_> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
         if let [path] = &paths[..] {
-            return Self::with_ids(path, ids);
+            return Self::list(path, ids)
+                .map_err(|cause| SourceError { path: path.clone(), cause });
         }
         Ok(Self::of(paths.into_iter().flat_map(move |path| {
             Self::list(&path, ids).unwrap_or_else(|cause| {
@@ -132,10 +132,6 @@ impl Source {
                 )))
             })
         })))
-    }
-
-    fn with_ids(path: &Path, ids: Ids) -> Result<Self, SourceError> {
-        Self::list(path, ids).map_err(|cause| SourceError { path: path.to_owned(), cause })
     }
 
     fn list(path: &Path, ids: Ids) -> io::Result<Self> {

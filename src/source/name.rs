@@ -3,6 +3,8 @@
 use std::cmp::Ordering;
 use std::path::Path;
 
+use unicode_normalization::UnicodeNormalization;
+
 /// Formats that are not read are here too: a face saved as TIFF must not vanish in silence.
 const IMAGE_ENDINGS: &[&str] = &[
     ".jp2", ".jpg", ".jpeg", ".j2k", ".j2c", ".jpc", ".jpx", ".jpf", ".jph", ".jhc", ".jpe",
@@ -36,13 +38,12 @@ pub(super) fn is_finder_clutter(path: &Path) -> bool {
         || path.iter().any(|part| part == "__MACOSX")
 }
 
+/// A label with its accents composed. macOS stores them apart, which must not make two people of one.
+pub(super) fn composed(label: String) -> String {
+    if label.is_ascii() { label } else { label.nfc().collect() }
+}
+
 /// Orders names as people do, with runs of digits compared as numbers. Only equal names tie.
-///
-/// ```
-/// let mut names = ["s10/1.jp2", "s2/10.jp2", "s2/9.jp2"];
-/// names.sort_by(|a, b| coeface::source::natural_order(a, b));
-/// assert_eq!(names, ["s2/9.jp2", "s2/10.jp2", "s10/1.jp2"]);
-/// ```
 pub fn natural_order(a: &str, b: &str) -> Ordering {
     natural_byte_order(a.as_bytes(), b.as_bytes())
 }

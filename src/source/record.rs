@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::id;
+use super::{id, name};
 use crate::container::{Contents, Kind};
 use crate::plane::Eyes;
 
@@ -45,12 +45,11 @@ impl Identity {
 
     /// Labels a file by its path within its source.
     pub(super) fn from_path(id: String, inner: &Path) -> Self {
-        match inner.parent().and_then(Path::file_name) {
-            Some(folder) => Self::new(id, id::text(folder), LabelOrigin::Folder),
-            None => {
-                Self::new(id, id::text(inner.file_stem().unwrap_or_default()), LabelOrigin::Stem)
-            }
-        }
+        let (name, origin) = match inner.parent().and_then(Path::file_name) {
+            Some(folder) => (folder, LabelOrigin::Folder),
+            None => (inner.file_stem().unwrap_or_default(), LabelOrigin::Stem),
+        };
+        Self::new(id, name::composed(id::text(name)), origin)
     }
 }
 

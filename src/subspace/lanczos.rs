@@ -5,7 +5,7 @@ use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::linalg::{product, symmetric_eigen};
+use crate::linalg::{orient, product, symmetric_eigen};
 
 /// An eigenvector has settled when its residual is this share of its eigenvalue. The eigenvalue's
 /// own error is about the square of that.
@@ -57,10 +57,7 @@ pub fn leading_eigen(
             product(lower.slice(s![len.., ..]), mixtures).pow2().sum_axis(Axis(0)).sqrt();
         if residuals.iter().zip(values).all(|(&error, value)| error <= TOLERANCE * value + floor) {
             let mut vectors = product(basis.t(), mixtures);
-            for mut vector in vectors.columns_mut() {
-                let (least, most) = vector.fold((0.0, 0.0), |(a, b), &x| (x.min(a), x.max(b)));
-                vector *= (least + most).signum();
-            }
+            orient(&mut vectors);
             return Some((values.to_owned(), vectors));
         }
         goal = len * 5 / 4;

@@ -7,6 +7,8 @@ mod examining;
 mod experiments;
 mod galleries;
 #[cfg(unix)]
+mod interruption;
+#[cfg(unix)]
 mod manual;
 mod matching;
 mod neural;

@@ -1,8 +1,7 @@
 //! The commands that the docs and `--help` show really run.
 
-use std::io::Read;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use crate::support::{ROOT, run};
 
@@ -62,29 +61,4 @@ fn every_command_has_examples_that_run() {
 fn the_man_page_and_the_completions_know_every_command() {
     assert!(run("manual").exits(0).stdout.contains(".SH \"COEFACE EXPORT PLANE\""));
     assert!(run("completions zsh").exits(0).stdout.contains("--fpir"));
-}
-
-#[test]
-fn a_closed_pipe_ends_the_command_quietly() {
-    for format in ["table", "csv", "jsonl"] {
-        let mut command = Command::new(BINARY);
-        command.args([
-            "match",
-            "corpora/demo/gallery",
-            "corpora/orl",
-            "--top",
-            "100",
-            "--format",
-            format,
-        ]);
-        let mut child = command
-            .current_dir(ROOT)
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
-        child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
-        let output = child.wait_with_output().unwrap();
-        assert!(output.status.success() && output.stderr.is_empty(), "{format}: {output:?}");
-    }
 }

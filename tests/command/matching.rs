@@ -62,6 +62,7 @@ fn a_job_with_nothing_to_do_fails() {
     run("match no-such-folder corpora/demo/probes").exits(2).says("no-such-folder");
     run(&format!("{DEMO} --top 0")).exits(2);
     run(&format!("{DEMO} --method eigenfaces --dims 200")).exits(2).says("ask for 199");
+    run(&format!("{DEMO} --levels 3")).exits(2).says("--method local has no --levels");
     finish(command(DEMO).env("COEFACE_SIMD", "mmx")).exits(2).says("scalar, avx2 or avx512");
 }
 

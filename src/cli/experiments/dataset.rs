@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use coeface::eval::split::Split;
-use coeface::eval::{Dataset, Plan, Protocol};
+use coeface::eval::{Dataset, Plan, Protocol, Split};
 
 use super::notices::Notices;
 

@@ -1,12 +1,9 @@
 //! `coeface evaluate`.
 
-use std::fs::File;
-use std::io::BufWriter;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Context;
 use coeface::eval::{Evaluation, Matcher, Measures, Protocol, Score, Summary};
 use coeface::source::Source;
 use coeface::{Input, Outcome};
@@ -16,7 +13,9 @@ use super::notices::Notices;
 use super::{MOST_REPEATS, defaults, no_skipping, page};
 use crate::cli::gallery;
 use crate::cli::options::{ModelOptions, Rate};
-use crate::cli::output::{Cell, Format, Rows, check_writable, counted, note, write_file};
+use crate::cli::output::{
+    Cell, Draft, Format, Progress, Rows, check_writable, counted, note, write_file,
+};
 
 /// Measure accuracy on labelled faces
 ///
@@ -77,10 +76,15 @@ struct Job<'a> {
     arguments: &'a Arguments,
     notices: Notices,
     evaluation: Evaluation,
-    scores: Option<Rows<BufWriter<File>>>,
+    scores: Option<Rows<&'a mut Draft>>,
 }
 
 impl Job<'_> {
+    fn finish(self) -> std::io::Result<(Progress, Evaluation)> {
+        self.scores.map(Rows::finish).transpose()?;
+        Ok((self.notices.progress, self.evaluation))
+    }
+
     /// Returns the matcher and a description of the experiment.
     fn on_gallery(&mut self, probes: &Path) -> anyhow::Result<(Matcher, String)> {
         let (probes, Arguments { gallery, model, .. }) = (Source::open(probes)?, self.arguments);
@@ -104,7 +108,7 @@ impl Job<'_> {
             |enrolled| Protocol::Random { enrolled, repeats: (*repeats).into(), seed: *seed },
         );
         let dataset = options.open(gallery, &mut self.notices)?;
-        let (settings, mut last) = (model.over(defaults()), None);
+        let (settings, mut last) = (model.settings(defaults())?, None);
         for (repeat, plan) in (1..).zip(plans(&protocol, &dataset, &self.notices)?) {
             self.notices.progress.begin("gallery", None);
             let observe = &mut |outcome: &Outcome<()>| self.notices.see(outcome);
@@ -122,14 +126,6 @@ impl Job<'_> {
         matcher: &Matcher,
         probes: impl Iterator<Item: Input> + Send,
     ) -> anyhow::Result<()> {
-        if let (Some(path), None) = (&self.arguments.scores, &self.scores) {
-            // The rows may not fit in memory, so they go into a file that was made empty.
-            write_file(path, b"")?;
-            let file = File::options().append(true).open(path);
-            let file = file.with_context(|| format!("cannot write {}", path.display()))?;
-            let fields = ["repeat", "probe", "candidate", "mated", "distance"];
-            self.scores = Some(Rows::new(BufWriter::new(file), Format::Csv, &fields));
-        }
         self.evaluation.run(matcher, probes, |outcome| {
             self.notices.see(&outcome);
             if let (Some(rows), Outcome::Done { identity, value, .. }) = (&mut self.scores, outcome)
@@ -208,7 +204,7 @@ fn write_curve<const N: usize>(
     summaries: &[Summary],
     fields: [&str; N],
     points: impl Fn(&Summary) -> Vec<[Cell<'static>; N]>,
-) -> anyhow::Result<()> {
+) -> std::io::Result<()> {
     let Some(path) = path else { return Ok(()) };
     let mut csv = Vec::new();
     let mut rows = Rows::new(&mut csv, Format::Csv, &[&["set", "group"][..], &fields].concat());
@@ -244,20 +240,21 @@ fn caveats(evaluation: &Evaluation, overall: &Summary, fpir: f64) -> Vec<String>
 }
 
 pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
-    let files = [&arguments.scores, &arguments.cmc, &arguments.det, &arguments.report];
+    let files = [&arguments.cmc, &arguments.det, &arguments.report];
     files.into_iter().flatten().try_for_each(|path| check_writable(path))?;
     let measures =
         Measures { top: arguments.top.get(), fpir: arguments.fpir.0, voters: arguments.knn.get() };
     let evaluation = Evaluation::new(measures);
-    let mut job =
-        Job { arguments: &arguments, notices: Notices::default(), evaluation, scores: None };
+    let mut draft = arguments.scores.as_deref().map(Draft::new).transpose()?;
+    let fields = ["repeat", "probe", "candidate", "mated", "distance"];
+    let scores = draft.as_mut().map(|draft| Rows::new(draft, Format::Csv, &fields));
+    let mut job = Job { arguments: &arguments, notices: Notices::default(), evaluation, scores };
     let (matcher, experiment) = match &arguments.probes {
         Some(probes) => job.on_gallery(probes)?,
         None => job.on_dataset()?,
     };
-    let Job { notices, evaluation, scores, .. } = job;
-    let mut progress = notices.progress;
-    scores.map(Rows::finish).transpose()?;
+    let (mut progress, evaluation) = job.finish()?;
+    draft.map(Draft::finish).transpose()?;
     progress.hide();
 
     let summaries = evaluation.summaries();

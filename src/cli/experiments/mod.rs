@@ -8,7 +8,7 @@ mod sweep;
 
 use std::process::ExitCode;
 
-use coeface::report::Page;
+use crate::report::Page;
 use coeface::{Labels, Settings};
 
 use super::output::Format;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use coeface::eval::sweep::{Codec, Design, Measured, Point, RATES, Sweep, domain_name};
+use coeface::eval::sweep::{Codec, Design, Measured, Point, RATES, Sweep};
 use coeface::{Method, Settings};
 
 use super::dataset::{DatasetOptions, plans};
@@ -95,7 +95,7 @@ fn write_rows(sweep: &Sweep, fields: usize, mut rows: Rows<impl Write>) -> std::
                 Cell::Real(at.bpp, 3),
                 Cell::Real(at.actual_bpp, 3),
                 Cell::Text(&method),
-                Cell::Text(domain_name(cell.domain)),
+                Cell::Text(cell.domain.name()),
                 figure(3, |one| Some(one.summaries[0].rank1)),
                 figure(3, |one| one.nrr[0]),
                 if at.is_reached() { Cell::Real(at.psnr, 1) } else { Cell::Empty },
@@ -118,6 +118,7 @@ fn write_rows(sweep: &Sweep, fields: usize, mut rows: Rows<impl Write>) -> std::
 
 pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     let Arguments { division, output, tuning, .. } = &arguments;
+    tuning.check(&arguments.method)?;
     let settings = |method| tuning.over(Settings { method, ..defaults() });
     let usual = Design::new(distinct(&arguments.method).into_iter().map(settings).collect());
     let design = Design {

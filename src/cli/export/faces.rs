@@ -1,16 +1,19 @@
 //! `coeface export faces`.
 
-use std::fs::DirBuilder;
+use std::fs::{DirBuilder, File};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use coeface::examine::{self, Crop};
 use coeface::source::{Identity, LabelOrigin, Source};
 use coeface::{Domain, Outcome, Preset};
 
-use crate::cli::output::{Cell, Format, Progress, Rows, counted, write_file};
+use crate::cli::interrupt::{self, Unfinished};
+use crate::cli::output::{Cell, Draft, Format, Progress, Rows, cannot_write, counted};
 
+const CROPS: &str = "faces";
 const MANIFEST: &str = "manifest.csv";
 const FIELDS: [&str; 9] = [
     "path",
@@ -44,11 +47,11 @@ pub struct Arguments {
 }
 
 /// Makes a folder, and any above it, for their owner alone.
-fn make_folder(path: &Path) -> anyhow::Result<()> {
+fn make_folder(path: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path).with_context(|| format!("cannot make {}", path.display()))
+    builder.recursive(true).create(path).map_err(|error| cannot_write(path, error))
 }
 
 /// Refuses an output that could lose a file, or that the job would come to read.
@@ -78,7 +81,18 @@ fn place(identity: &Identity, number: usize) -> (String, Option<&str>) {
         true => (label, identity.label_origin == LabelOrigin::Manifest),
         false => ("_", true),
     };
-    (format!("faces/{folder}/{number:06}.png"), is_stated.then_some(label))
+    (format!("{CROPS}/{folder}/{number:06}.png"), is_stated.then_some(label))
+}
+
+fn write_crop(path: &Path, png: &[u8]) -> io::Result<()> {
+    // Ctrl-C deletes the folder, which must not then be made again.
+    let _whole = interrupt::put_off();
+    make_folder(path.parent().expect("crops are in folders"))?;
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let file = options.write(true).create_new(true).open(path);
+    file.and_then(|mut file| file.write_all(png)).map_err(|error| cannot_write(path, error))
 }
 
 pub fn run(arguments: Arguments, _: Format) -> anyhow::Result<ExitCode> {
@@ -88,7 +102,11 @@ pub fn run(arguments: Arguments, _: Format) -> anyhow::Result<ExitCode> {
     let target = preset.eyes(preset.size());
     let mut progress = Progress::default();
     progress.begin("faces", inputs.size_hint().1);
-    let mut manifest = Vec::new();
+    // Without their manifest the crops are of no use, so they stay only together with it.
+    let own = if output.exists() { output.join(CROPS) } else { output.clone() };
+    let ((), crops) = Unfinished::new(|| make_folder(&own).map(|()| ((), own)))?;
+    let manifest_path = output.join(MANIFEST);
+    let mut manifest = Draft::new(&manifest_path)?;
     let mut rows = Rows::new(&mut manifest, Format::Csv, &FIELDS);
     examine::crops(inputs, preset, domain, |outcome| {
         progress.see(&outcome);
@@ -96,9 +114,7 @@ pub fn run(arguments: Arguments, _: Format) -> anyhow::Result<ExitCode> {
             return Ok(());
         };
         let (path, label) = place(&identity, progress.faces());
-        let file = output.join(&path);
-        make_folder(file.parent().expect("crops are in folders"))?;
-        write_file(&file, &png)?;
+        write_crop(&output.join(&path), &png)?;
         if !is_aligned {
             let id = &identity.id;
             progress
@@ -113,8 +129,8 @@ pub fn run(arguments: Arguments, _: Format) -> anyhow::Result<ExitCode> {
     })?;
     ensure!(progress.faces() > 0, "no face could be read");
     rows.finish()?;
-    let manifest_path = output.join(MANIFEST);
-    write_file(&manifest_path, &manifest)?;
+    crops.finish(|_| Ok(()))?;
+    manifest.finish()?;
     let faces = counted(progress.faces(), "face");
     Ok(progress.finish(format_args!("Wrote {faces} and {}", manifest_path.display())))
 }

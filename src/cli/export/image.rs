@@ -4,9 +4,9 @@ use std::io::Cursor;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{anyhow, ensure};
+use anyhow::ensure;
 use coeface::examine;
-use coeface::source::Record;
+use coeface::source::{Record, Skip};
 use image::{DynamicImage, ImageBuffer, ImageFormat};
 use ndarray::{Array2, arr0};
 use ndarray_npy::{NpzWriter, WriteNpyExt};
@@ -27,15 +27,14 @@ struct Target {
 
 impl Target {
     /// What `take` makes of the face.
-    fn read<T>(&self, take: impl FnOnce(&Record) -> Result<T, String>) -> anyhow::Result<T> {
+    fn read<T>(&self, take: impl FnOnce(&Record) -> Result<T, Box<Skip>>) -> anyhow::Result<T> {
         let name = self.file.display();
         let output = self.output.canonicalize().ok();
         ensure!(
             output.is_none() || output != self.file.canonicalize().ok(),
             "{name} would be overwritten; choose another -o"
         );
-        let record = &one_face(&self.file)?;
-        take(record).map_err(|cause| anyhow!("{}: {cause}", record.identity.id))
+        Ok(take(&one_face(&self.file)?)?)
     }
 }
 

@@ -8,7 +8,7 @@ use ndarray_npy::WriteNpyExt;
 
 use crate::cli::gallery;
 use crate::cli::options::ModelOptions;
-use crate::cli::output::{Cell, Format, Progress, Rows, check_writable, counted, write_file};
+use crate::cli::output::{Cell, Draft, Format, Progress, Rows, check_writable, counted};
 
 /// Write a gallery's templates as the rows of an .npy array, and list the id of each row
 #[derive(clap::Args)]
@@ -30,10 +30,9 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     check_writable(&output)?;
     let mut progress = Progress::default();
     let roster = gallery::open(&gallery, &model, Settings::default(), &mut progress)?.roster()?;
-    let (templates, mut contents) = (roster.index().vectors(), Vec::new());
-    templates.write_npy(&mut contents)?;
-    write_file(&output, &contents)?;
-
+    let (templates, mut draft) = (roster.index().vectors(), Draft::new(&output)?);
+    templates.write_npy(&mut draft)?;
+    draft.finish()?;
     progress.hide();
     let mut rows = Rows::stdout(format, &["row", "id", "label"]);
     for (row, face) in roster.members().iter().enumerate() {

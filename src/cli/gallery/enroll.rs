@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use coeface::gallery::{Event, Writer};
+use coeface::gallery::{Event, Store};
 use coeface::source::{Source, canonical_id};
-use coeface::{Outcome, Shard};
+use coeface::{Outcome, Settings, Shard};
 
-use super::open::model_of;
-use super::report::{finish_adding, follow, waiting};
+use super::open::{model_of, writer};
+use super::report::{finish_adding, follow};
 use crate::cli::options::ModelOptions;
 use crate::cli::output::Progress;
 
@@ -39,9 +39,12 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let Arguments { file, sources, model, shard, options } = arguments;
     let mut progress = Progress::default();
-    let source = Source::open_all_canonical(sources)?;
+    let source = Source::open_canonical(sources)?;
     let model = model.map(|path| model_of(&path, &options, &mut progress)).transpose()?;
-    let writer = Writer::open_or_create(&file, waiting(&file))?;
+    if model.is_none() && !Store::is_gallery(&file) {
+        options.settings(Settings::default())?;
+    }
+    let (writer, _whole) = writer(&file, true)?;
 
     progress.begin("faces", source.size_hint().1.filter(|_| shard == Shard::default()));
     // The gallery may lie in its own source, and closing a file ends SQLite's locks on it.

@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use coeface::gallery::Writer;
-
-use super::report::{finish_adding, follow, waiting};
+use super::open::writer;
+use super::report::{finish_adding, follow};
 use crate::cli::output::Progress;
 
 /// Add the faces of other stored galleries to one, making it if need be
@@ -26,7 +25,7 @@ pub struct Arguments {
 
 pub fn run(Arguments { file, parts }: Arguments) -> anyhow::Result<ExitCode> {
     let mut progress = Progress::default();
-    let writer = Writer::open_or_create(&file, waiting(&file))?;
+    let (writer, _whole) = writer(&file, true)?;
     progress.begin("faces", None);
     let tally = writer.merge(&parts, follow(&mut progress))?;
     Ok(finish_adding(progress, "Merged", &tally))

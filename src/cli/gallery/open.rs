@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use coeface::gallery::{MODEL_REVISION, SharedModel, Store};
+use coeface::gallery::{MODEL_REVISION, SharedModel, Store, Writer};
 use coeface::{Gallery, Settings};
 
+use crate::cli::interrupt;
 use crate::cli::options::ModelOptions;
-use crate::cli::output::Progress;
+use crate::cli::output::{Progress, note};
 
 /// The gallery at `path`. A source is trained on with `options` over `defaults`. A stored gallery
 /// has its own settings, and `options` must agree with them.
@@ -18,10 +19,23 @@ pub fn open(
 ) -> anyhow::Result<Gallery> {
     let strategy = options.tuning.search;
     if let Some(store) = stored(path, progress)? {
+        // Its index may have to be written anew.
+        let _whole = interrupt::put_off();
         return Ok(Gallery::from_store(store, |own| options.over(own), strategy)?);
     }
     progress.begin("gallery", None);
-    Ok(Gallery::from_source(path, &options.over(defaults), strategy, |face| progress.see(face))?)
+    Ok(Gallery::from_source(path, &options.settings(defaults)?, strategy, |face| {
+        progress.see(face)
+    })?)
+}
+
+/// The writer of the gallery at `path`. Ctrl-C stops it between two commits, and waits for that
+/// while the second value is held, so that no journal, lock or draft is left.
+pub fn writer(path: &Path, may_create: bool) -> anyhow::Result<(Writer, impl Sized + use<>)> {
+    let waiting =
+        || note(format_args!("waiting: another process is writing to {}", path.display()));
+    let open = if may_create { Writer::open_or_create } else { Writer::open };
+    Ok((open(path, waiting)?.until(interrupt::is_requested), interrupt::put_off()))
 }
 
 /// The model of the gallery at `path`, for `--model`.
@@ -34,7 +48,7 @@ pub fn model_of(
         return Ok(SharedModel::from_store(&store)?);
     }
     progress.begin("model", None);
-    let settings = options.over(Settings::default());
+    let settings = options.settings(Settings::default())?;
     Ok(SharedModel::from_source(path, &settings, |face| progress.see(face))?)
 }
 

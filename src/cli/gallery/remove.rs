@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use coeface::gallery::Writer;
-
-use super::report::{follow, waiting};
+use super::open::writer;
+use super::report::follow;
 use crate::cli::output::{Progress, counted};
 
 /// Erase faces from a stored gallery, its index and its model
@@ -31,7 +30,7 @@ fn spelling(path: PathBuf) -> String {
 
 pub fn run(Arguments { file, ids }: Arguments) -> anyhow::Result<ExitCode> {
     let mut progress = Progress::default();
-    let writer = Writer::open(&file, waiting(&file))?;
+    let (writer, _whole) = writer(&file, false)?;
     let was_fixed = writer.store().summary()?.model.is_some_and(|model| model.fixed);
     let ids: Vec<_> = ids.into_iter().map(spelling).collect();
     let tally = writer.remove(&ids, follow(&mut progress))?;

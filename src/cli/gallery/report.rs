@@ -1,16 +1,10 @@
 //! What the commands that write to a gallery tell the user.
 
-use std::path::Path;
 use std::process::ExitCode;
 
 use coeface::gallery::{Event, Tally};
 
-use crate::cli::output::{Progress, counted, note};
-
-/// Says that `gallery` has another writer.
-pub fn waiting(gallery: &Path) -> impl FnOnce() {
-    move || note(format_args!("waiting: another process is writing to {}", gallery.display()))
-}
+use crate::cli::output::{Progress, counted};
 
 /// Shows a writer's events.
 pub fn follow(progress: &mut Progress) -> impl FnMut(Event) {

@@ -4,10 +4,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use coeface::Settings;
-use coeface::gallery::Writer;
 
-use super::open::model_of;
-use super::report::{follow, waiting};
+use super::open::{model_of, writer};
+use super::report::follow;
 use crate::cli::options::ModelOptions;
 use crate::cli::output::{Progress, counted};
 
@@ -31,7 +30,7 @@ pub struct Arguments {
 pub fn run(Arguments { file, model, options }: Arguments) -> anyhow::Result<ExitCode> {
     let mut progress = Progress::default();
     let model = model.map(|path| model_of(&path, &options, &mut progress)).transpose()?;
-    let writer = Writer::open(&file, waiting(&file))?;
+    let (writer, _whole) = writer(&file, false)?;
     let tally = if let Some(model) = model {
         writer.take_model(&model, &options.over(model.settings().clone()), follow(&mut progress))
     } else {
@@ -43,7 +42,7 @@ pub fn run(Arguments { file, model, options }: Arguments) -> anyhow::Result<Exit
             }
             _ => own,
         };
-        writer.retrain(&options.over(base), follow(&mut progress))
+        writer.retrain(&options.settings(base)?, follow(&mut progress))
     }?;
     let model = match tally.trained_on {
         Some(sample) => format!("Retrained on {}", counted(sample, "face")),

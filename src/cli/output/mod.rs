@@ -5,7 +5,7 @@ mod progress;
 mod rows;
 mod text;
 
-pub use file::{check_writable, write_file};
+pub use file::{Draft, cannot_write, check_writable, write_file};
 pub use progress::Progress;
 pub use rows::{Cell, Format, Rows};
 pub use text::{counted, note};

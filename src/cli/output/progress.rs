@@ -55,14 +55,9 @@ impl Progress {
         std::mem::replace(&mut self.bar, ProgressBar::hidden()).finish_and_clear();
     }
 
-    /// Runs `write` with the bar out of the way.
-    pub fn suspend<T>(&self, write: impl FnOnce() -> T) -> T {
-        self.bar.suspend(write)
-    }
-
     /// Writes a line above the bar.
     pub fn note(&self, message: impl Display) {
-        self.suspend(|| note(message));
+        self.bar.suspend(|| note(message));
     }
 
     /// Counts an outcome, and names it if it was skipped or is odd.

@@ -4,14 +4,15 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::Write;
 
+use crate::report::is_steering;
+
 /// Spells out the characters that would move a terminal's cursor or turn its text around.
 pub fn for_terminal(text: &str) -> Cow<'_, str> {
-    let acts =
-        |c: char| c.is_control() || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(acts) {
+    if !text.contains(is_steering) {
         return text.into();
     }
-    let spell = |c: char| if acts(c) { c.escape_default().to_string() } else { c.to_string() };
+    let spell =
+        |c: char| if is_steering(c) { c.escape_default().to_string() } else { c.to_string() };
     text.chars().map(spell).collect::<String>().into()
 }
 

@@ -3,7 +3,7 @@
 use ndarray::Zip;
 
 use super::syntax::Frame;
-use crate::plane::{LUMA_WEIGHTS, Plane, ycbcr_to_rgb};
+use crate::plane::{Plane, luma_of, ycbcr_to_rgb};
 
 /// What application segments say about colour.
 #[derive(Clone, Copy, Default)]
@@ -60,12 +60,7 @@ impl Colour {
         if self.stores_luma() {
             return component(0);
         }
-        let [mut luma, green, blue] = self.rgb(component);
-        let [of_red, of_green, of_blue] = LUMA_WEIGHTS;
-        Zip::from(&mut luma).and(&green).and(&blue).for_each(|sample, green, blue| {
-            *sample = of_red * *sample + of_green * green + of_blue * blue;
-        });
-        luma
+        luma_of(self.rgb(component).each_ref())
     }
 
     /// Makes red, green and blue likewise.

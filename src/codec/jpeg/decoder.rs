@@ -17,9 +17,10 @@ use crate::simd;
 /// ```
 /// use coeface::codec::{Components, Request, jpeg::Decoder};
 ///
-/// let file = coeface::pixel::jpeg::encode(ndarray::Array2::from_elem((32, 16), 200).view(), 90)?;
+/// let file = std::fs::read("corpora/demo/jpeg/gallery/s1/1.jpg")?;
 /// Decoder::default().decode(&[&file], &Request::exact(Components::Luma, 3), &mut |_, decoded| {
-///     assert_eq!(decoded.unwrap().luma().samples, ndarray::Array2::from_elem((4, 2), 200.0));
+///     // One sample for each block of the 92x112 image.
+///     assert_eq!(decoded.unwrap().luma().samples.dim(), (14, 12));
 /// });
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```

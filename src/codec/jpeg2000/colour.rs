@@ -5,7 +5,7 @@ use ndarray::Zip;
 use super::boxes::Wrapper;
 use super::markers::Component;
 use crate::codec::DecodeError;
-use crate::plane::{LUMA_WEIGHTS, Plane, ycbcr_to_rgb};
+use crate::plane::{Plane, luma_of, ycbcr_to_rgb};
 
 /// The colour spaces that are told apart. Profiles and gamuts are not applied.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -136,10 +136,6 @@ impl Colour {
         if !matches!(self.space, Space::Rgb | Space::Cmyk) {
             return channels.swap_remove(0);
         }
-        let [mut luma, green, blue] = self.rgb(channels);
-        Zip::from(&mut luma).and(&green).and(&blue).for_each(|red, green, blue| {
-            *red = LUMA_WEIGHTS[0] * *red + LUMA_WEIGHTS[1] * green + LUMA_WEIGHTS[2] * blue;
-        });
-        luma
+        luma_of(self.rgb(channels).each_ref())
     }
 }

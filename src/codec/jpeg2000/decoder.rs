@@ -19,10 +19,10 @@ type Sink<'a> = dyn FnMut(usize, Result<&Coefficients, DecodeError>) + 'a;
 /// ```
 /// use coeface::codec::{Components, Request, jpeg2000::Decoder};
 ///
-/// let picture = ndarray::Array2::from_shape_fn((64, 48), |(y, x)| (x + y) as u8);
-/// let file = coeface::pixel::jpeg2000::encode(picture.view(), None)?;
+/// let file = std::fs::read("corpora/orl/s1/1.jp2")?;
 /// Decoder::default().decode(&[&file], &Request::exact(Components::Luma, 2), &mut |_, image| {
-///     assert_eq!(image.unwrap().luma().samples.dim(), (16, 12));
+///     // A quarter of 92x112.
+///     assert_eq!(image.unwrap().luma().samples.dim(), (28, 23));
 /// });
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```

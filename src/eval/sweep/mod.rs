@@ -22,14 +22,6 @@ use crate::{Error, Gallery, Method, Model, Settings};
 /// The rates of a sweep unless others are chosen, in bits per pixel.
 pub const RATES: [f64; 4] = [1.0, 0.5, 0.3, 0.2];
 
-/// A domain's name in rows and reports.
-pub fn domain_name(domain: Domain) -> &'static str {
-    match domain {
-        Domain::Compressed => "compressed",
-        Domain::Pixel => "pixel",
-    }
-}
-
 /// What to sweep over.
 #[derive(Clone, Debug)]
 pub struct Design {

@@ -5,7 +5,7 @@ use image::RgbImage;
 use ndarray::Array2;
 
 use crate::face::{self, Align, Framer, Thumbnail};
-use crate::plane::{Eyes, LowPass, Plane, SampledPlane, luma_of};
+use crate::plane::{Eyes, LowPass, Plane, SampledPlane, grey_level};
 use crate::transform::resample::resample;
 
 /// Planes with more samples than a square of this side are shrunk to about that many.
@@ -24,12 +24,6 @@ pub struct Portrait {
     step: [f32; 2],
     low_pass: LowPass,
     eyes: Option<Eyes>,
-}
-
-#[inline(always)]
-fn level(value: f32) -> u8 {
-    // Adding 2^23 leaves the nearest integer in the low bits, which is quicker than `as u8`.
-    (value.clamp(0.0, 255.0) + 8_388_608.0).to_bits() as u8
 }
 
 /// `size` times `scale`, with no side empty.
@@ -63,11 +57,12 @@ impl Portrait {
     ) -> Self {
         let rgb = bounded(rgb);
         let eyes = match align {
-            Align::Auto => Framer::built_in().eyes(&Thumbnail::new(&luma_of(&rgb), given), scratch),
+            Align::Auto => Framer::built_in()
+                .eyes(&Thumbnail::new(&SampledPlane::luma_of(&rgb), given), scratch),
             Align::None => None,
         };
         let SampledPlane { image_size, origin, step, low_pass, .. } = rgb[0];
-        let channels = rgb.map(|plane| plane.samples.mapv(level));
+        let channels = rgb.map(|plane| plane.samples.mapv(grey_level));
         Self { channels, image_size, origin, step, low_pass, eyes }
     }
 
@@ -123,7 +118,7 @@ fn warp(planes: &[Plane; 3], place: impl Fn([f32; 2]) -> [f32; 2], crop: &mut Cr
                 let between = |a: f32, b: f32, share: f32| a + (b - a) * share;
                 let row =
                     |y| between(plane[y * columns + left], plane[y * columns + right], across);
-                *out = level(between(row(top), row(bottom), down));
+                *out = grey_level(between(row(top), row(bottom), down));
             }
         }
     }

@@ -19,12 +19,10 @@ pub const IMAGE: Grid = [
     [3, 3, 4, 1, 3, 5, 6, 3],
 ];
 
-/// Where the paper's text departs from its own definitions.
-pub const ERRATA: [&str; 2] = [
-    "The GLCM at 90 degrees prints 0 in cell (6, 6), which is 1: it sums to 55 of the 56 pairs.",
-    "The GLTDMs at 90 and 135 degrees stand under each other's captions, and are exchanged here.",
-];
-
+/// The paper's matrices. It departs from its own definitions twice:
+///
+/// - The GLCM at 90 degrees prints 0 in cell (6, 6), which is 1: it sums to 55 of the 56 pairs.
+/// - The GLTDMs at 90 and 135 degrees stand under each other's captions, and are exchanged here.
 #[rustfmt::skip]
 const PRINTED: [(Matrix, u16, Grid); 8] = [
     (Matrix::Glcm, 0, [
@@ -82,15 +80,13 @@ const PRINTED: [(Matrix, u16, Grid); 8] = [
 pub struct Comparison {
     /// Its kind.
     pub matrix: Matrix,
-    /// The direction of the neighbour, in degrees.
-    pub angle: u16,
-    /// The paper's figures; see [`ERRATA`].
+    /// The paper's figures.
     pub printed: Grid,
     /// The figures from the code that describes faces.
     pub computed: Grid,
 }
 
-/// Computes both kinds of matrix at the four angles.
+/// Computes the GLCM and then the GLTDM, each at 0, 45, 90 and 135 degrees.
 pub fn comparisons() -> [Comparison; 8] {
     let grey = arr2(&IMAGE) - 1;
     PRINTED.map(|(matrix, angle, printed)| {
@@ -99,6 +95,6 @@ pub fn comparisons() -> [Comparison; 8] {
         for cell in matrix.tally(&grey, computed.len(), direction) {
             computed[cell.row][cell.column] = cell.value as u8;
         }
-        Comparison { matrix, angle, printed, computed }
+        Comparison { matrix, printed, computed }
     })
 }

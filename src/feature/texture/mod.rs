@@ -60,7 +60,6 @@ pub struct Extractor {
     levels: usize,
 }
 
-#[expect(clippy::len_without_is_empty, reason = "a feature is never empty")]
 impl Extractor {
     /// Plans for frames of `[width, height]`, which must be [`FRAME`].
     pub fn new(options: Options, size: [usize; 2]) -> Result<Self, String> {

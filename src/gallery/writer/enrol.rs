@@ -8,7 +8,7 @@ use super::{Event, Job, Tally, Writer};
 use crate::Error;
 use crate::gallery::store::{Facts, Fault, Header, Kept, Picture, Result, SharedModel, Store};
 use crate::gallery::training::{needs_images, templates};
-use crate::job::{Face, Input, stream};
+use crate::job::{Face, Input, Outcome, try_stream};
 use crate::model::{Model, Settings, Workspace, digest};
 use crate::source::Record;
 
@@ -77,17 +77,14 @@ impl Job<'_> {
         // The threads that read have a connection of their own, to pass over what is unchanged.
         let has_faces = self.store.header()?.faces > 0;
         let known = has_faces.then(|| Store::open(self.store.path())).transpose()?.map(Mutex::new);
-        let failure = Mutex::new(None);
-        let failure = || failure.lock().expect("nothing panics with the lock");
-
         let read = |workspace: &mut Workspace, records: &[Record]| {
             let facts: Vec<_> = records.iter().map(Facts::of).collect();
             let standing = known.as_ref().map(|store| {
                 let store = store.lock().expect("nothing panics with the lock");
                 store.snapshot(|| compare(&store, &facts))
             });
-            let standing = standing.and_then(|all| all.map_err(|e| *failure() = Some(e)).ok());
-            let standing = standing.unwrap_or_else(|| vec![(true, Vec::new()); records.len()]);
+            let standing =
+                standing.unwrap_or_else(|| Ok(vec![(true, Vec::new()); records.len()]))?;
             let fresh = records.iter().zip(facts).zip(&standing).filter(|(_, (is_new, _))| *is_new);
             let (records, facts): (Vec<_>, _) =
                 fresh.map(|((record, facts), _)| (record.clone(), facts)).unzip();
@@ -96,12 +93,12 @@ impl Job<'_> {
                 let arrival = is_new.then(|| arrivals.next().expect("one for each record"));
                 Ok(Change { arrival: arrival.transpose()?, departures })
             };
-            standing.into_iter().map(change).collect()
+            Ok(standing.into_iter().map(change).collect())
         };
 
         let (mut batch, mut seen) = (Batch::default(), HashSet::new());
-        stream(inputs, read, |outcome| {
-            failure().take().map_or(Ok(()), Err)?;
+        let deliver = |outcome: Outcome<Change>| {
+            self.go_on()?;
             let (notice, face) = outcome.split();
             (self.observe)(Event::Read(&notice));
             if let Some((identity, Change { arrival, departures })) = face
@@ -114,7 +111,8 @@ impl Job<'_> {
                 }
             }
             if batch.is_due() { self.commit(&mut batch) } else { Ok(()) }
-        })?;
+        };
+        try_stream(inputs, read, deliver, |fault: Fault| fault)?;
         self.commit(&mut batch)?;
         self.catch_up(settings)
     }

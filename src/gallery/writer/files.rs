@@ -4,6 +4,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use crate::files::delete_if_present;
 use crate::gallery::cache;
 use crate::gallery::store::{Result, Store, with_suffix};
 use crate::search::StoredIndex;
@@ -55,10 +56,6 @@ fn private_file(path: &Path) -> io::Result<File> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options.write(true).create(true).truncate(false).open(path)
-}
-
-fn delete_if_present(path: &Path) -> io::Result<()> {
-    fs::remove_file(path).or_else(|e| if e.kind() == ErrorKind::NotFound { Ok(()) } else { Err(e) })
 }
 
 /// Whether there is nothing to lose at `path`: no file, or an empty one such as `mktemp` makes.

@@ -89,6 +89,7 @@ impl Job<'_> {
     ) -> Result<()> {
         let mut after = 0;
         loop {
+            self.go_on()?;
             let faces = part.read(|| read_some(part, &mut after, model))?;
             if faces.is_empty() {
                 return Ok(());

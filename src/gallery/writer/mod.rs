@@ -65,7 +65,7 @@ pub struct Tally {
 ///
 /// let folder = tempfile::tempdir()?;
 /// let path = folder.path().join("known.db");
-/// let faces = Source::open_canonical("corpora/demo/gallery/s1".as_ref())?;
+/// let faces = Source::open_canonical(["corpora/demo/gallery/s1"])?;
 /// let tally = Writer::open_or_create(&path, || {})?.enrol(faces, &Settings::default(), |_| {})?;
 /// assert_eq!(tally.added, 5);
 ///
@@ -77,6 +77,7 @@ pub struct Writer {
     store: Store,
     /// Whether this writer made the file.
     created: bool,
+    stop: Box<dyn Fn() -> bool + Send>,
     _lock: Lock,
 }
 
@@ -85,6 +86,7 @@ struct Job<'a> {
     store: &'a Store,
     tally: Tally,
     observe: &'a mut dyn FnMut(Event),
+    stop: &'a dyn Fn() -> bool,
 }
 
 impl Writer {
@@ -113,8 +115,14 @@ impl Writer {
             }
             let store = Store::open(path)?;
             store.verify_if_small()?;
-            Ok(Self { store, created, _lock: lock })
+            Ok(Self { store, created, stop: Box::new(|| false), _lock: lock })
         })
+    }
+
+    /// Makes the job end with an error soon after `stop` says so. What it has committed stays, and
+    /// repeating the job finishes it.
+    pub fn until(self, stop: impl Fn() -> bool + Send + 'static) -> Self {
+        Self { stop: Box::new(stop), ..self }
     }
 
     /// The gallery, for reading.
@@ -129,7 +137,8 @@ impl Writer {
         work: impl FnOnce(&mut Job) -> Result<()>,
     ) -> Result<Tally, Error> {
         let store = &self.store;
-        let mut job = Job { store, tally: Tally::default(), observe: &mut observe };
+        let mut job =
+            Job { store, tally: Tally::default(), observe: &mut observe, stop: &self.stop };
         let outcome = naming(store.path(), || {
             work(&mut job)?;
             Ok(Tally { faces: store.header()?.faces, ..job.tally })
@@ -147,6 +156,12 @@ impl Writer {
 }
 
 impl Job<'_> {
+    /// Fails if the job has been told to stop.
+    fn go_on(&self) -> Result<()> {
+        let stopped = || Fault::Refused("the job was stopped; repeat it to finish".into());
+        if (self.stop)() { Err(stopped()) } else { Ok(()) }
+    }
+
     /// The model that new faces get their templates from, under the `wanted` settings. With none,
     /// they wait for the training at the end of the job.
     fn model_for(&mut self, wanted: &Settings) -> Result<Option<SharedModel>> {

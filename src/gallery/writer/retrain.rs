@@ -75,6 +75,7 @@ impl Job<'_> {
 
     /// Trains without the `doomed` faces, and erases them together with the old model.
     pub(super) fn retrain(&mut self, settings: &Settings, doomed: &[Key]) -> Result<()> {
+        self.go_on()?;
         let faces = self.store.header()?.faces - doomed.len();
         (self.observe)(Event::Training(faces));
         let model = training::train(self.store, settings, &doomed.iter().copied().collect())?;
@@ -110,7 +111,7 @@ impl Job<'_> {
                 let insert = |(key, row): &(_, Vec<_>)| store.insert_template("draft", *key, row);
                 store.commit(|| templates.iter().try_for_each(insert))?;
                 (self.observe)(Event::Projected(templates.len()));
-                Ok(())
+                self.go_on()
             })?;
         }
         store.commit(|| {

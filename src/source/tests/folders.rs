@@ -26,6 +26,16 @@ fn a_folder_is_walked_in_natural_order_and_labelled_by_parent_or_stem() {
 }
 
 #[test]
+fn accents_that_are_stored_apart_give_the_same_label() {
+    let scratch = Scratch::new();
+    scratch.write("g/Zoe\u{308}/1.jpg", jpeg(1));
+    scratch.write("m.csv", "path,label\ng/Zoe\u{308}/1.jpg,Zoe\u{308}");
+    for source in ["g", "m.csv"] {
+        assert_eq!(scratch.listing(source), ["g/Zoe\u{308}/1.jpg is Zo\u{EB}"]);
+    }
+}
+
+#[test]
 fn a_file_without_a_face_is_an_error_only_where_one_was_expected() {
     let scratch = Scratch::new();
     for name in ["Thumbs.db", "list.csv", "._a.jp2", "__MACOSX/b/c.jpg", "scan.TIF", "notes.txt"] {
@@ -49,7 +59,7 @@ fn a_file_without_a_face_is_an_error_only_where_one_was_expected() {
     ];
     assert_lines(scratch.listing("g"), &expected);
     assert_lines(scratch.listing("g/notes.txt"), &["g/notes.txt: not a JPEG 2000"]);
-    let error = Source::open(&scratch.root.join("absent")).err().unwrap();
+    let error = Source::open(scratch.root.join("absent")).err().unwrap();
     assert_eq!(error.cause.kind(), io::ErrorKind::NotFound);
 }
 

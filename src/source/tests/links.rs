@@ -70,7 +70,7 @@ fn names_that_are_not_utf8_keep_distinct_ids() {
     }
     let expected = [r"\x5CxE9.jpg is", r"a\b.jpg is", r"\xE8.jpg is", r"\xE9.jpg is"];
     assert_lines(scratch.listing(""), &expected);
-    for entry in Source::open_canonical(&scratch.root).unwrap() {
+    for entry in Source::open_canonical([&scratch.root]).unwrap() {
         assert_eq!(canonical_id(entry.id()), entry.id());
     }
 }
@@ -98,7 +98,7 @@ fn every_spelling_has_one_canonical_id_even_after_deletion() {
     let full = |name| format!("{}/{name}", scratch.root.display());
     let keys = spellings.map(|(_, key)| full(key));
     for source in ["alias/../alias", "m.csv"] {
-        let faces = records(Source::open_canonical(&scratch.root.join(source)).unwrap());
+        let faces = records(Source::open_canonical([&scratch.root.join(source)]).unwrap());
         let mut ids: Vec<_> = faces.into_iter().map(|face| face.identity.id).collect();
         ids.sort();
         assert_eq!(ids, keys);

@@ -121,7 +121,7 @@ fn a_manifest_that_cannot_be_trusted_is_refused_with_the_cause() {
         (b"path,note\na/1.jpg,\"oops\na/2.jpg,\n", "a quote on line 2 is never closed"),
     ];
     for (text, cause) in cases {
-        let error = Source::open(&scratch.write("m.csv", text)).err().unwrap().to_string();
+        let error = Source::open(scratch.write("m.csv", text)).err().unwrap().to_string();
         assert!(error.contains("m.csv: ") && error.contains(cause), "{error}");
     }
 }

@@ -31,7 +31,7 @@ impl Scratch {
     }
 
     fn open(&self, name: &str) -> Source {
-        Source::open(&self.root.join(name)).unwrap()
+        Source::open(self.root.join(name)).unwrap()
     }
 
     /// A line for each face, skip and file passed over, with paths relative to the folder.

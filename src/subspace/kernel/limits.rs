@@ -2,8 +2,6 @@
 
 use std::ops::RangeInclusive;
 
-/// Training samples. The kernel matrix of this many takes 2 GiB.
-pub const SAMPLES: usize = 16_384;
 /// The polynomial kernel's degree.
 pub const DEGREE: RangeInclusive<f64> = 1.0..=32.0;
 /// The Gaussian kernel's width and the sigmoid kernel's gain.

@@ -168,12 +168,6 @@ impl KernelPca {
     pub fn fit(samples: ArrayView2<f32>, kernel: Kernel, most: usize) -> Result<Self, String> {
         kernel.check()?;
         let count = samples.nrows();
-        if count > limits::SAMPLES {
-            return Err(format!(
-                "kernel PCA compares all pairs of its {count} training faces; train on {} or fewer",
-                limits::SAMPLES
-            ));
-        }
         let no_axis = "kernel PCA has no axis to find; train on two or more different faces, for \
                        one or more dimensions, with a kernel that tells them apart";
         let wide = samples.as_standard_layout().mapv(f64::from);
@@ -199,11 +193,6 @@ impl KernelPca {
         // Serialising restores this layout, so a stored model sums in the same order.
         let weights = weights.t().as_standard_layout().into_owned();
         Ok(Self { dots: Dots::new(samples).ok_or(no_axis)?.into(), similarity, means, weights })
-    }
-
-    /// The number of values in a sample.
-    pub fn features(&self) -> usize {
-        self.dots.centre.len()
     }
 
     /// The number of values in a template.

@@ -91,7 +91,7 @@ fn readers_work_during_a_write_and_a_second_writer_waits() {
         }
     };
     let writer = Writer::open_or_create(desk.path("g.db"), || panic!("nobody is writing")).unwrap();
-    let faces = Source::open_canonical(&desk.path("a")).unwrap();
+    let faces = Source::open_canonical([&desk.path("a")]).unwrap();
     writer.enrol(faces, &Settings::default(), meanwhile).unwrap();
     assert!(second.unwrap().wait().unwrap().success());
     assert_eq!((reads, &desk.summary("g.db")["faces"]), (2, &6.into()));

@@ -43,7 +43,7 @@ fn a_change_to_templates_raises_the_model_revision() {
         assert!(distance < 0.01, "a template moved by {distance}: {advice}");
         Ok::<_, coeface::Error>(())
     };
-    gallery.identify(Source::open(&desk.path("orl")).unwrap(), 1, check).unwrap();
+    gallery.identify(Source::open(desk.path("orl")).unwrap(), 1, check).unwrap();
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use coeface::pixel::jpeg2000;
+use coeface::stages::jpeg2000;
 use image::{Rgb, RgbImage};
 use ndarray::Array2;
 use tempfile::tempdir;

@@ -2,18 +2,18 @@
 
 use std::path::Path;
 
-use coeface::eval::ranks::{rank_of, rate};
-use coeface::eval::split::{Partition, People};
-use coeface::feature::{dct, dual_tree, texture, wavelet};
-use coeface::plane::Plane;
-use coeface::subspace::kernel::{Kernel, KernelPca};
-use coeface::subspace::pca::Pca;
-use coeface::subspace::{ica, lda};
+use crate::eval::ranks::{rank_of, rate};
+use crate::eval::split::{Partition, People};
+use crate::feature::{dct, dual_tree, texture, wavelet};
+use crate::plane::Plane;
+use crate::subspace::kernel::{Kernel, KernelPca};
+use crate::subspace::pca::Pca;
+use crate::subspace::{ica, lda};
 use image::imageops::{FilterType, resize};
 use image::{GrayImage, RgbImage};
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
-use crate::describe;
+use super::describe;
 
 struct Faces {
     labels: Vec<String>,

@@ -37,7 +37,7 @@ fn assert_close<'a>(
 /// Describes each frame with a feature module's extractor: a row for each.
 macro_rules! describe {
     ($feature:ident, $options:expr, $frames:expr) => {{
-        let frames: &[coeface::plane::Plane] = $frames;
+        let frames: &[crate::plane::Plane] = $frames;
         let size = [frames[0].ncols(), frames[0].nrows()];
         let extractor = $feature::Extractor::new($options, size).unwrap();
         let mut rows = ndarray::Array2::from_elem((frames.len(), extractor.len()), f32::NAN);

@@ -2,15 +2,17 @@
 
 use std::slice::from_ref;
 
-use coeface::feature::texture::{self, Extractor, FRAME, Matrix, Options, Wavelet, example};
-use coeface::plane::Plane;
+use crate::feature::texture::{self, Extractor, FRAME, Matrix, Options, Wavelet, example};
+use crate::plane::Plane;
 use ndarray::array;
 
-use crate::{assert_close, describe, reference};
+use super::{assert_close, describe, reference};
 
 #[test]
 fn the_worked_example_is_exact_but_for_one_misprint() {
-    for example::Comparison { matrix, angle, mut printed, computed } in example::comparisons() {
+    let angles = [0, 45, 90, 135].into_iter().cycle();
+    for (comparison, angle) in example::comparisons().into_iter().zip(angles) {
+        let example::Comparison { matrix, mut printed, computed } = comparison;
         if (matrix, angle) == (Matrix::Glcm, 90) {
             assert_eq!(printed.as_flattened().iter().sum::<u8>(), 8 * 7 - 1, "a pair is missing");
             printed[5][5] += 1;

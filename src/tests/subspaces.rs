@@ -1,12 +1,12 @@
 //! LDA, ICA and kernel PCA against scikit-learn.
 
-use coeface::subspace::kernel::{Kernel, KernelPca};
-use coeface::subspace::{ica, lda};
+use crate::subspace::kernel::{Kernel, KernelPca};
+use crate::subspace::{ica, lda};
 use ndarray::{Array2, Axis, array, s};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::{assert_close, reference};
+use super::{assert_close, reference};
 
 /// Holds coordinates to their reference, but for each axis's sign.
 #[track_caller]

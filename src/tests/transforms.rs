@@ -2,14 +2,14 @@
 
 use std::slice::from_ref;
 
-use coeface::feature::{dct, dual_tree, wavelet};
-use coeface::plane::Plane;
-use coeface::transform::dct::zigzag;
-use coeface::transform::dual_tree::DualTree;
-use coeface::transform::filter_bank::{Extension, FilterBank, Wavelet};
+use crate::feature::{dct, dual_tree, wavelet};
+use crate::plane::Plane;
+use crate::transform::dct::zigzag;
+use crate::transform::dual_tree::DualTree;
+use crate::transform::filter_bank::{Extension, FilterBank, Wavelet};
 use ndarray::Axis;
 
-use crate::{assert_close, describe, reference};
+use super::{assert_close, describe, reference};
 
 const SIZE: [usize; 2] = [10, 13];
 

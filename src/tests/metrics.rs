@@ -1,9 +1,9 @@
 //! Measures of accuracy against SciPy and scikit-learn.
 
-use coeface::eval::statistics::{mcnemar, wilson_interval};
-use coeface::eval::tradeoff::Tradeoff;
+use crate::eval::statistics::{mcnemar, wilson_interval};
+use crate::eval::tradeoff::Tradeoff;
 
-use crate::{assert_close, reference};
+use super::{assert_close, reference};
 
 #[test]
 fn intervals_and_p_values_agree_with_scipy() {

@@ -1,0 +1,10 @@
+//! The single stages that `benches/` and `examples/shortcut_cost.rs` measure. They are no part of
+//! the API.
+
+pub use crate::face::{Framer, PLANE_SIDE};
+pub use crate::feature::local;
+pub use crate::pixel::{jpeg, jpeg2000};
+pub use crate::search::pairs::pairs_within;
+pub use crate::subspace::projection::{Projection, SparseRows};
+pub use crate::subspace::whitening;
+pub use crate::transform::resample::resize;
