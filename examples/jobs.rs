@@ -7,7 +7,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use clap::{Parser, ValueEnum};
 use coeface::dedupe::{Photos, same_person};
 use coeface::eval::reproduce::Paper;
@@ -15,7 +15,7 @@ use coeface::eval::sweep::{Design, Sweep};
 use coeface::eval::{Dataset, Evaluation, Matcher, Measures, Plan, Protocol, Split};
 use coeface::gallery::{Store, Writer};
 use coeface::search::{Index, Metric, Strategy};
-use coeface::source::{Loaded, Record, Source};
+use coeface::source::{Entry, Loaded, Record, Source};
 use coeface::{
     Domain, Error, Gallery, Labels, Method, Model, Outcome, Parameters, Preset, Settings, Shard,
     bench, examine,
@@ -60,16 +60,12 @@ fn count<T>(
     Ok(faces)
 }
 
-/// The faces of a source, in memory.
-fn records(path: &str) -> Result<impl Iterator<Item = Record>> {
-    Ok(Source::open(path)?.flat_map(|entry| match entry.read() {
-        Loaded::Faces(faces) => faces,
-        Loaded::Skipped(_) | Loaded::PassedOver => Vec::new(),
-    }))
-}
-
 fn first_face(path: &str) -> Result<Record> {
-    records(path)?.next().with_context(|| format!("{path} holds no face"))
+    match Source::open(path)?.next().map(Entry::read) {
+        Some(Loaded::Faces(mut faces)) => Ok(faces.remove(0)),
+        Some(Loaded::Skipped(skip)) => Err(skip.into()),
+        Some(Loaded::PassedOver) | None => bail!("{path} holds no face"),
+    }
 }
 
 fn verify(pair: [Record; 2], gallery: Option<&str>, settings: &Settings) -> Result<f32> {
@@ -158,7 +154,7 @@ fn main() -> Result<()> {
             );
         }
         ["bench", faces] => {
-            let (faces, options) = (records(faces)?.take(2000).collect(), Default::default());
+            let (faces, options) = (Source::open(faces)?, Default::default());
             println!("{:?}", bench::measure(faces, settings, &options, |_| {})?.timings);
         }
         ["search", base, queries] => {

@@ -7,13 +7,21 @@ use crate::Error;
 use crate::codec::{Request, Resolution};
 use crate::face::PLANE_SIDE;
 use crate::gallery::Gallery;
-use crate::job::{BATCH_INPUTS, Domain, Intake, Stage, Stopwatch};
+use crate::job::{BATCH_INPUTS, Domain, Input, Intake, Outcome, Stage, Stopwatch, describe};
 use crate::model::{Model, Settings, Workspace};
 use crate::search::Strategy;
-use crate::source::{Record, Skip};
+use crate::source::{Loaded, Record, Skip};
 
 /// Faces that form the gallery: the main paper's training set, which gives it 270 axes.
 const GALLERY_FACES: usize = 675;
+/// Unless a number is asked for, faces are loaded until there are this many, or until they have
+/// this many pixels (437 passport photographs), which the pixel route decodes in a few seconds.
+const USUAL_FACES: usize = 2000;
+const USUAL_PIXELS: usize = 1 << 27;
+
+/// Bytes of images after which no more are loaded in any case.
+const MOST_BYTES: usize = 1 << 30;
+
 const ROUNDS: std::ops::RangeInclusive<usize> = 2..=10;
 /// No further round starts after this long.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -42,6 +50,8 @@ impl Route {
 /// Choices about the measurement.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
+    /// How many of the first faces to time, if not as many as take a few seconds.
+    pub limit: Option<NonZeroUsize>,
     /// The routes to time; if none is named, all.
     pub routes: Vec<Route>,
     /// Faces that are decoded together, if not as many as in a long job.
@@ -154,14 +164,63 @@ impl Runner {
     }
 }
 
-/// Matches `records` against a gallery drawn from them, by each route in turn, for a few rounds.
-/// A face that any route cannot read is given to `skip` and left out of all.
+/// The first faces of `inputs` whose headers can be read.
+fn load(
+    inputs: impl Iterator<Item: Input>,
+    limit: Option<NonZeroUsize>,
+    observe: &mut impl FnMut(&Outcome<()>),
+) -> Vec<Record> {
+    let (faces, most_pixels) = limit.map_or((USUAL_FACES, USUAL_PIXELS), |n| (n.get(), usize::MAX));
+    let (mut records, mut bytes, mut pixels) = (Vec::new(), 0, 0);
+    for input in inputs {
+        match input.load() {
+            Loaded::Faces(found) => {
+                for record in found {
+                    match describe(&record) {
+                        Ok((_, image)) => {
+                            bytes += record.image().len();
+                            pixels += image.width * image.height;
+                            records.push(record);
+                        }
+                        Err(cause) => observe(&skipped(record, cause)),
+                    }
+                }
+            }
+            Loaded::Skipped(skip) => observe(&Outcome::Skipped(skip)),
+            Loaded::PassedOver => observe(&Outcome::PassedOver),
+        }
+        if records.len() >= faces || bytes >= MOST_BYTES || pixels >= most_pixels {
+            break;
+        }
+    }
+    records.truncate(faces);
+    records
+}
+
+fn skipped(record: Record, cause: String) -> Outcome<()> {
+    Outcome::Skipped(Skip { identity: record.identity, cause })
+}
+
+/// Matches the first faces of `inputs` against a gallery drawn from them, by each route in turn,
+/// for a few rounds. `observe` hears of the inputs that are not timed: a face that any route cannot
+/// read is left out of all.
+///
+/// ```
+/// use coeface::bench::{Options, Route, measure};
+/// use coeface::{Settings, source::Source};
+///
+/// let faces = Source::open("corpora/demo/probes/s1")?;
+/// let comparison = measure(faces, &Settings::default(), &Options::default(), |_| {})?;
+/// assert!(comparison.timings.iter().map(|timing| timing.route).eq(Route::ALL));
+/// # Ok::<_, coeface::Error>(())
+/// ```
 pub fn measure(
-    mut records: Vec<Record>,
+    inputs: impl Iterator<Item: Input>,
     settings: &Settings,
     options: &Options,
-    mut skip: impl FnMut(Skip),
+    mut observe: impl FnMut(&Outcome<()>),
 ) -> Result<Comparison, Error> {
+    let mut records = load(inputs, options.limit, &mut observe);
     let settings = &Settings { uncalibrated: true, ..settings.clone() };
     let count = records.len().min(GALLERY_FACES);
     let known: Vec<_> = (0..count).map(|n| records[n * records.len() / count].clone()).collect();
@@ -181,7 +240,7 @@ pub fn measure(
         if causes.iter().any(Option::is_some) {
             for (record, cause) in std::mem::take(&mut records).into_iter().zip(causes) {
                 match cause {
-                    Some(cause) => skip(Skip { identity: record.identity, cause }),
+                    Some(cause) => observe(&skipped(record, cause)),
                     None => records.push(record),
                 }
             }

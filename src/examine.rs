@@ -66,22 +66,25 @@ pub fn inspect<E>(
     stream(inputs, work, deliver)
 }
 
-/// Hands `take` the id and the red, green and blue of each face that can be read, large enough for
-/// a person to recognise.
-pub fn previews(
+/// What `convert` makes of the id and the red, green and blue of each face that can be read, at a
+/// size at which a person can recognise it.
+pub fn previews<T: Send>(
     inputs: impl Iterator<Item: Input> + Send,
-    mut take: impl FnMut(&str, [&Plane; 3]),
-) {
+    convert: impl Fn(&str, [Plane; 3]) -> T + Sync,
+) -> Vec<T> {
     let request = Request {
         resolution: Resolution::AtLeast(PREVIEW_SHORTER_SIDE),
         ..Request::exact(Components::All, 0)
     };
     let work = |reader: &mut Reader, records: &[Record]| {
-        reader.decode(records, Domain::Compressed, &request, |_, decoded| {
-            Ok(decoded.rgb().map(|channel| resample(&channel, preview_size(channel.image_size))))
+        reader.decode(records, Domain::Compressed, &request, |record, decoded| {
+            let rgb = decoded.rgb().map(|plane| resample(&plane, preview_size(plane.image_size)));
+            Ok(convert(&record.identity.id, rgb))
         })
     };
-    gather(inputs, work, |_| {}, |identity, planes| take(&identity.id, planes.each_ref()));
+    let mut previews = Vec::new();
+    gather(inputs, work, |_| {}, |_, preview| previews.push(preview));
+    previews
 }
 
 /// A face as a network would see it.

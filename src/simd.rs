@@ -43,6 +43,30 @@ pub fn level() -> Level {
     CHOICE.as_ref().map_or(Level::baseline(), |&(_, level)| level)
 }
 
+/// fearless_simd's `dispatch!` for the [`levels`] alone. Its own would also compile every kernel for
+/// SSE4.2, which is never chosen.
+#[cfg(target_arch = "x86_64")]
+macro_rules! dispatch {
+    ($level:expr, $simd:pat => $work:expr) => {
+        match $level {
+            fearless_simd::Level::Avx512(token) => dispatch!(@with token, $simd => $work),
+            fearless_simd::Level::Avx2(token) => dispatch!(@with token, $simd => $work),
+            other => {
+                let token = other.as_sse2().expect("x86-64 has SSE2");
+                dispatch!(@with token, $simd => $work)
+            }
+        }
+    };
+    (@with $token:ident, $simd:pat => $work:expr) => {{
+        let $simd = $token;
+        fearless_simd::Simd::vectorize($token, #[inline(always)] || $work)
+    }};
+}
+#[cfg(target_arch = "x86_64")]
+pub(crate) use dispatch;
+#[cfg(not(target_arch = "x86_64"))]
+pub(crate) use fearless_simd::dispatch;
+
 /// The name of the instruction set in use: `scalar`, `avx2` or `avx512`.
 pub fn instruction_set() -> Result<&'static str, UnknownCap> {
     CHOICE.clone().map(|(name, _)| name)

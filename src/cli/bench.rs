@@ -4,16 +4,13 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use coeface::Settings;
 use coeface::bench::{self, Comparison, Route};
-use coeface::source::{Loaded, Record, Source};
-use coeface::{Outcome, Settings};
+use coeface::source::Source;
 
 use super::experiments::{no_skipping, page};
 use super::options::ModelOptions;
 use super::output::{Cell, Format, Progress, Rows, check_writable, counted, note, write_file};
-
-/// Bytes of images after which no more are loaded.
-const MOST_BYTES: usize = 1 << 30;
 
 /// Time each stage of matching, from coefficients and from full and reduced pixels
 ///
@@ -32,9 +29,9 @@ pub struct Arguments {
     /// Decode every bit-plane, even those that the method does without
     #[arg(long)]
     exact: bool,
-    /// Time only the first N faces
-    #[arg(long, value_name = "N", default_value = "2000")]
-    limit: NonZeroUsize,
+    /// Time the first N faces (default: 2000, or as many as have 134 million pixels)
+    #[arg(long, value_name = "N")]
+    limit: Option<NonZeroUsize>,
     /// Time only these routes
     #[arg(long, value_delimiter = ',')]
     routes: Vec<Route>,
@@ -46,25 +43,6 @@ pub struct Arguments {
     report: Option<PathBuf>,
     #[command(flatten)]
     model: ModelOptions,
-}
-
-fn load(source: Source, limit: usize, progress: &mut Progress) -> Vec<Record> {
-    let (mut records, mut bytes) = (Vec::new(), 0);
-    for entry in source {
-        match entry.read() {
-            Loaded::Faces(faces) => {
-                bytes += faces.iter().map(|face| face.image().len()).sum::<usize>();
-                records.extend(faces);
-            }
-            Loaded::Skipped(skip) => progress.skip(skip),
-            Loaded::PassedOver => progress.see(&Outcome::<()>::PassedOver),
-        }
-        if records.len() >= limit || bytes >= MOST_BYTES {
-            break;
-        }
-    }
-    records.truncate(limit);
-    records
 }
 
 fn write(comparison: &Comparison, format: Format) -> std::io::Result<()> {
@@ -82,8 +60,9 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     arguments.report.as_deref().map(check_writable).transpose()?;
     let settings = arguments.model.settings(Settings::default())?;
     let mut progress = Progress::default();
-    let records = load(Source::open(&arguments.source)?, arguments.limit.get(), &mut progress);
+    let faces = Source::open(&arguments.source)?;
     let options = bench::Options {
+        limit: arguments.limit,
         routes: arguments.routes,
         batch: arguments.batch,
         reduction: arguments.reduce,
@@ -91,7 +70,7 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
         strategy: arguments.model.tuning.search,
     };
     progress.begin("timing", None);
-    let comparison = bench::measure(records, &settings, &options, |skip| progress.skip(skip))?;
+    let comparison = bench::measure(faces, &settings, &options, |input| progress.see(input))?;
     progress.hide();
     write(&comparison, format)?;
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use coeface::source::Source;
-use coeface::{Decision, FEWEST_PEOPLE, Outcome, Settings, Shard};
+use coeface::{Candidate, Decision, FEWEST_PEOPLE, Outcome, Settings, Shard};
 
 use super::gallery;
 use super::options::{ModelOptions, Rate};
@@ -31,7 +31,7 @@ pub struct Arguments {
     /// The share of strangers that may be called a match
     #[arg(long, value_name = "P", default_value = "0.01")]
     fpir: Rate,
-    /// Also write a page that shows the nearest probes beside their first candidates
+    /// Also write a page that shows each hit, and the nearest misses, beside its first candidate
     #[arg(long, value_name = "FILE.html")]
     review: Option<PathBuf>,
     /// Match only the probe files whose id falls to this part of N
@@ -52,7 +52,8 @@ pub fn explain(threshold: Option<f32>, Rate(fpir): Rate) {
              \"not found\" does not show absence: it may be a miss."
         )),
         None => note(format_args!(
-            "Decisions need a gallery of {FEWEST_PEOPLE} people or more to calibrate on."
+            "Decisions need a gallery of {FEWEST_PEOPLE} people or more, who can be told apart, to \
+             calibrate on."
         )),
     }
 }
@@ -69,36 +70,30 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     progress.begin("probes", probes.size_hint().1.filter(|_| arguments.shard.is_none()));
     let shard = arguments.shard.unwrap_or_default();
     let (mut rows, mut matches) = (progress.rows(format, &FIELDS), 0);
-    gallery.identify(
-        probes.filter(|file| shard.holds(file.id())),
-        arguments.top.get(),
-        |outcome| {
-            progress.see(&outcome);
-            let Outcome::Done { identity, value: candidates, .. } = outcome else { return Ok(()) };
-            for (rank, candidate) in (1..).zip(&candidates) {
-                let decision = Decision::of(candidate.distance, threshold);
-                if rank == 1 {
-                    matches += usize::from(decision == Decision::Match);
-                    if let Some(review) = &mut review {
-                        review.offer(
-                            [&identity.id, &candidate.id],
-                            candidate.distance,
-                            decision.name(),
-                        );
-                    }
-                }
-                rows.push(&[
-                    Cell::Text(&identity.id),
-                    Cell::Integer(rank),
-                    Cell::Text(&candidate.id),
-                    Cell::Text(&candidate.label),
-                    Cell::Distance(candidate.distance),
-                    Cell::Text(decision.name()),
-                ])?;
+    let probes = probes.filter(|file| shard.holds(file.id()));
+    gallery.identify(probes, arguments.top.get(), |outcome| {
+        progress.see(&outcome);
+        let Outcome::Done { identity, value: candidates, .. } = outcome else { return Ok(()) };
+        if let Some(Candidate { id, distance, .. }) = candidates.first() {
+            let decision = Decision::of(*distance, threshold);
+            let is_hit = decision == Decision::Match;
+            matches += usize::from(is_hit);
+            if let Some(review) = &mut review {
+                review.offer([&identity.id, id], *distance, decision.name(), is_hit);
             }
-            anyhow::Ok(())
-        },
-    )?;
+        }
+        for (rank, candidate) in (1..).zip(&candidates) {
+            rows.push(&[
+                Cell::Text(&identity.id),
+                Cell::Integer(rank),
+                Cell::Text(&candidate.id),
+                Cell::Text(&candidate.label),
+                Cell::Distance(candidate.distance),
+                Cell::Text(Decision::of(candidate.distance, threshold).name()),
+            ])?;
+        }
+        anyhow::Ok(())
+    })?;
     progress.hide();
     // A shard may get no probe at all, or only damaged ones, while the job as a whole goes well.
     anyhow::ensure!(progress.faces() > 0 || arguments.shard.is_some(), "no probe could be matched");

@@ -6,13 +6,16 @@ use std::path::{Path, PathBuf};
 use crate::report::{Pair, Picture};
 use coeface::examine;
 use coeface::gallery::Store;
+use coeface::plane::Plane;
 use coeface::source::Source;
 
 use super::experiments::page;
-use super::output::{check_writable, counted, write_file};
+use super::output::{check_writable, counted, note, write_file};
 
-/// Pairs on a page. More would neither load quickly nor be looked at.
-const MOST_PAIRS: usize = 300;
+/// Pairs on a page. With more it would not load quickly.
+const MOST_PAIRS: usize = 2000;
+/// A page with fewer hits is filled up to this number with the nearest misses.
+const LEAST_PAIRS: usize = 300;
 
 struct Lead {
     ids: [String; 2],
@@ -25,42 +28,37 @@ pub struct Review {
     path: PathBuf,
     leads: Vec<Lead>,
     offered: usize,
+    hits: usize,
 }
 
 /// A picture for each of `ids` that `sources` hold. They are read again, since no job keeps images.
 fn pictures(sources: &[PathBuf], ids: &BTreeSet<&str>) -> anyhow::Result<HashMap<String, Picture>> {
-    let mut pictures = HashMap::new();
+    let picture = |id: &str, planes: &[Plane]| (id.to_owned(), Picture::photograph(id, planes));
     if let [path] = sources
         && Store::is_gallery(path)
     {
         // The file that was enrolled may have changed since; the stored thumbnail has not.
-        let store = Store::open(path)?;
+        let (store, mut pictures) = (Store::open(path)?, HashMap::new());
         for &id in ids {
-            let thumbnail = store.thumbnail(id)?;
-            pictures.extend(
-                thumbnail
-                    .map(|face| (id.to_owned(), Picture::grey(id, &examine::unstretched(&face)))),
-            );
+            pictures
+                .extend(store.thumbnail(id)?.map(|it| picture(id, &[examine::unstretched(&it)])));
         }
         return Ok(pictures);
     }
-    examine::previews(Source::revisit(sources, ids), |id, [red, green, blue]| {
-        if ids.contains(id) {
-            pictures.insert(id.to_owned(), Picture::colour(id, [red, green, blue]));
-        }
-    });
-    Ok(pictures)
+    let pictures = examine::previews(Source::revisit(sources, ids), |id, rgb| picture(id, &rgb));
+    Ok(pictures.into_iter().collect())
 }
 
 impl Review {
     /// Checks now that `path` can be written, and not after a long job.
     pub fn new(path: &Path) -> anyhow::Result<Self> {
         check_writable(path)?;
-        Ok(Self { path: path.to_owned(), leads: Vec::new(), offered: 0 })
+        Ok(Self { path: path.to_owned(), leads: Vec::new(), offered: 0, hits: 0 })
     }
 
-    pub fn offer(&mut self, ids: [&str; 2], distance: f32, verdict: &'static str) {
+    pub fn offer(&mut self, ids: [&str; 2], distance: f32, verdict: &'static str, is_hit: bool) {
         self.offered += 1;
+        self.hits += usize::from(is_hit);
         self.leads.push(Lead { ids: ids.map(str::to_owned), distance, verdict });
         if self.leads.len() == 2 * MOST_PAIRS {
             self.keep_nearest();
@@ -75,6 +73,19 @@ impl Review {
     /// Writes the page, given the sources of the left and of the right faces.
     pub fn write(mut self, title: &str, sources: [&[PathBuf]; 2]) -> anyhow::Result<()> {
         self.keep_nearest();
+        self.leads.truncate(self.hits.max(LEAST_PAIRS));
+        let extent = if self.hits > MOST_PAIRS {
+            let (hits, parts) = (self.hits, self.hits.div_ceil(MOST_PAIRS * 9 / 10));
+            let advice = format!(
+                "only the nearest {MOST_PAIRS} of {hits} hits; for the rest, run the job in parts, \
+                 from --shard 1/{parts} to --shard {parts}/{parts}"
+            );
+            note(format_args!("note: {} shows {advice}", self.path.display()));
+            advice
+        } else {
+            let pairs = counted(self.offered, "pair");
+            format!("the nearest {} of {pairs}, with every hit among them", self.leads.len())
+        };
         let side = |side: usize| {
             pictures(
                 sources[side],
@@ -91,10 +102,8 @@ impl Review {
         };
         let mut page = page(title);
         page.paragraph(&format!(
-            "The nearest {} of {}. Each is a lead for an examiner, not proof. This page holds \
-             biometric data.",
-            self.leads.len(),
-            counted(self.offered, "pair"),
+            "This page shows {extent}. Each is a lead for an examiner, not proof. The page holds \
+             biometric data."
         ));
         page.pairs(&self.leads.iter().map(pair).collect::<Vec<_>>());
         Ok(write_file(&self.path, page.finish().as_bytes())?)

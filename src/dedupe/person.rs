@@ -1,6 +1,6 @@
 //! Finds one person in several photographs.
 
-use ndarray::{ArrayView2, Axis, s};
+use ndarray::{ArrayView2, Axis};
 use rayon::prelude::*;
 
 use super::{Duplicates, Likeness, MOST_PAIRS_PER_FACE, ROWS_PER_TASK};
@@ -8,9 +8,6 @@ use crate::gallery::Gallery;
 use crate::model::{Calibration, FEWEST_PEOPLE, Sample, digest};
 use crate::search::{Metric, Neighbour, Pair};
 use crate::{Error, Shard};
-
-/// Neighbours that are fetched for a face at first. About half of them are earlier than it.
-const FETCHED: usize = 6 * MOST_PAIRS_PER_FACE;
 
 /// The model's own threshold is for strangers. It would miss many pairs of the faces that trained
 /// the model, since training pushes them apart.
@@ -34,16 +31,11 @@ pub fn same_person(gallery: &Gallery, fpir: f64, shard: Shard) -> Result<Duplica
     let threshold =
         threshold(templates, gallery.model().settings().metric, fpir).ok_or_else(|| {
             Error::Settings(format!(
-                "a gallery of fewer than {FEWEST_PEOPLE} people cannot tell how near is the same \
-             person; add more faces, or rank them with `match`"
+                "the faces seem to show fewer than {FEWEST_PEOPLE} people, too few to tell how near \
+                 is the same person; add more faces, or rank them with `match`"
             ))
         })?;
-    let pairs_of = |(&row, mut near): (&usize, Vec<Neighbour>)| {
-        // In a crowd of later faces, look further, so that the crowd stays one group.
-        if near.len() == FETCHED && near.iter().all(|other| other.row >= row) {
-            near =
-                index.within(templates.slice(s![row..=row, ..]), threshold, usize::MAX).remove(0);
-        }
+    let pairs_of = |(&row, near): (&usize, Vec<Neighbour>)| {
         let earlier =
             near.into_iter().filter(move |other| other.row < row).take(MOST_PAIRS_PER_FACE);
         earlier.map(move |other| {
@@ -52,8 +44,11 @@ pub fn same_person(gallery: &Gallery, fpir: f64, shard: Shard) -> Result<Duplica
     };
     let rows: Vec<usize> =
         (0..members.len()).filter(|&row| shard.holds(&members[row].id)).collect();
-    let pairs = rows.par_chunks(ROWS_PER_TASK).flat_map_iter(|rows| {
-        let near = index.within(templates.select(Axis(0), rows).view(), threshold, FETCHED);
+    let pairs = rows.par_chunks(ROWS_PER_TASK).with_max_len(1).flat_map_iter(|rows| {
+        // The rows of a task search together, so each may also meet those up to the task's last.
+        let (queries, end) = (templates.select(Axis(0), rows), rows[rows.len() - 1]);
+        let most = MOST_PAIRS_PER_FACE + end - rows[0];
+        let near = index.within_first(end, queries.view(), threshold, most);
         rows.iter().zip(near).flat_map(pairs_of)
     });
     Ok(Duplicates::new(members.to_vec(), pairs.collect()))

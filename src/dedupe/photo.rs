@@ -9,7 +9,7 @@ use crate::face::Thumbnail;
 use crate::gallery::{Member, Store};
 use crate::groups::leaders;
 use crate::job::{Domain, Face, Input, Outcome, Reader, gather};
-use crate::linalg::{product, symmetric_eigen};
+use crate::linalg::{gram, symmetric_eigen};
 use crate::model::Settings;
 use crate::search::{self, Metric};
 use crate::source::Record;
@@ -27,7 +27,7 @@ const REFRAMED_RADIUS: f32 = 0.25;
 const AXES_SAMPLE: usize = 4096;
 
 /// Stored thumbnails that are read before they are signed, on all cores.
-const THUMBNAILS_HELD: usize = 8192;
+const THUMBNAILS_HELD: usize = 4096;
 
 /// The photographs among which to look for copies.
 #[derive(Default)]
@@ -59,20 +59,21 @@ impl Photos {
 
     /// Reads the thumbnails of a stored gallery.
     pub fn from_store(store: &Store) -> Result<Self, Error> {
-        let (mut photos, mut batch) = (Self::default(), Vec::new());
-        store.each_face(|id, label, thumbnail| {
-            batch.push((Member { id: id.into(), label: label.into() }, thumbnail));
-            if batch.len() == THUMBNAILS_HELD {
-                photos.sign_all(&mut batch);
-            }
-        })?;
-        photos.sign_all(&mut batch);
+        let (mut photos, mut batch) = (Self::default(), store.thumbnails("", THUMBNAILS_HELD)?);
+        while let Some((last, _)) = batch.last() {
+            let last = last.id.clone();
+            // This thread reads the next batch while the pool signs this one.
+            batch = rayon::in_place_scope(|scope| {
+                scope.spawn(|_| photos.sign_all(batch));
+                store.thumbnails(&last, THUMBNAILS_HELD)
+            })?;
+        }
         Ok(photos)
     }
 
-    fn sign_all(&mut self, batch: &mut Vec<(Member, Thumbnail)>) {
+    fn sign_all(&mut self, batch: Vec<(Member, Thumbnail)>) {
         let sign = |signer: &mut Signer, (member, thumbnail)| (member, signer.sign(&thumbnail));
-        let faces = batch.par_drain(..).with_min_len(ROWS_PER_TASK);
+        let faces = batch.into_par_iter().with_min_len(ROWS_PER_TASK);
         for (member, signatures) in faces.map_init(Signer::default, sign).collect::<Vec<_>>() {
             self.push(member, signatures);
         }
@@ -142,7 +143,7 @@ fn turn_to_principal_axes(vectors: &mut Array2<f32>) {
     let sample: ArrayView2<f32> = vectors.slice(s![..;stride, ..]);
     let Some(mean) = sample.mean_axis(Axis(0)) else { return };
     let centred = (&sample - &mean).mapv(f64::from);
-    let (_, axes) = symmetric_eigen(product(centred.t(), centred.view()).view());
+    let (_, axes) = symmetric_eigen(gram(centred.t()).view());
     let rotation = Projection::new(mean, axes.mapv(|value| value as f32).view());
     let tasks: Vec<_> = vectors.axis_chunks_iter_mut(Axis(0), ROWS_PER_TASK).collect();
     tasks.into_par_iter().for_each(|mut rows| {

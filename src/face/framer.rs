@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +12,7 @@ use super::pose::{Frame, Pose};
 use super::pyramid::{Pyramid, Window};
 use super::{GRID_HEIGHT, GRID_WIDTH, Thumbnail};
 use crate::plane::{Eyes, Plane};
+use crate::simd::dispatch;
 use crate::transform::resample::resize;
 
 /// The face grid: from the hairline to the chin, and from ear to ear.

@@ -1,12 +1,11 @@
 //! The small grey picture that is all that recognition sees of a photograph.
 
-use std::fmt;
-
-use fearless_simd::dispatch;
 use ndarray::ArrayView2;
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 use crate::plane::{Eyes, SampledPlane, grey_level};
+use crate::simd::dispatch;
 use crate::transform::resample::resample;
 
 const LEN: usize = Thumbnail::WIDTH * Thumbnail::HEIGHT;
@@ -63,32 +62,20 @@ fn round(values: &[f32], samples: &mut [u8; LEN]) {
 }
 
 /// Stored as one string of bytes, not as a list of numbers.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "ByteBuf", into = "ByteBuf")]
 struct Samples(Box<[u8; LEN]>);
 
-impl Serialize for Samples {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_bytes(&*self.0)
+impl From<Samples> for ByteBuf {
+    fn from(samples: Samples) -> Self {
+        Self::from(Vec::from(samples.0 as Box<[u8]>))
     }
 }
 
-impl<'de> Deserialize<'de> for Samples {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_byte_buf(SamplesVisitor)
-    }
-}
+impl TryFrom<ByteBuf> for Samples {
+    type Error = &'static str;
 
-struct SamplesVisitor;
-
-impl de::Visitor<'_> for SamplesVisitor {
-    type Value = Samples;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "a thumbnail of {LEN} bytes")
-    }
-
-    fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<Samples, E> {
-        let samples = bytes.try_into().map_err(|_| E::invalid_length(bytes.len(), &self))?;
-        Ok(Samples(Box::new(samples)))
+    fn try_from(bytes: ByteBuf) -> Result<Self, Self::Error> {
+        bytes.into_vec().try_into().map(Self).map_err(|_| "a thumbnail of another size")
     }
 }

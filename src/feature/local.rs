@@ -13,10 +13,11 @@
 use std::array::from_fn;
 use std::sync::LazyLock;
 
-use fearless_simd::{Level, Simd, dispatch, f32x8, prelude::*};
+use fearless_simd::{Level, Simd, f32x8, prelude::*};
 
 use crate::face::{GRID_HEIGHT, GRID_WIDTH};
 use crate::plane::Plane;
+use crate::simd::dispatch;
 
 /// Samples at each edge of the grid that serve only to smooth and to take derivatives.
 const MARGIN: usize = 2;

@@ -130,12 +130,13 @@ impl Gallery {
             };
             model.templates_by(intake, records, workspace).vectors().map(settle).collect()
         };
-        let mut faces = Vec::new();
+        let (mut members, mut templates) = (Vec::new(), Vec::new());
         stream(inputs, embed, |outcome| {
             let (notice, face) = outcome.split();
             match face {
                 Some((identity, Ok(template))) => {
-                    faces.push((Member::from(identity), template));
+                    members.push(Member::from(identity));
+                    templates.extend(template);
                 }
                 Some((identity, Err(cause))) => {
                     return Err(Error::Incomparable { id: identity.id, cause });
@@ -145,13 +146,12 @@ impl Gallery {
             observe(&notice);
             Ok(())
         })?;
-        if faces.is_empty() {
+        if members.is_empty() {
             return Err(Error::NoFaces);
         }
 
-        faces.sort_by(|a, b| a.0.id.cmp(&b.0.id));
-        let (members, templates): (Vec<_>, Vec<_>) = faces.into_iter().unzip();
-        let (faces, templates) = (members.len(), templates.into_iter().flatten().collect());
+        let faces = members.len();
+        roster::sort_by_id(&mut members, &mut templates);
         let roster = Roster::new(members, templates, &model, strategy);
         let templates = Templates::Held(roster.expect("templates have one length").into());
         Ok(Self { model, faces, templates })

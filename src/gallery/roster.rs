@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use ndarray::{Array2, ArrayView2};
+use rayon::prelude::*;
 
 use super::store::{Fault, Key, Result, Store};
 use super::{Candidate, training};
@@ -22,6 +23,28 @@ pub struct Member {
 impl From<Identity> for Member {
     fn from(Identity { id, label, .. }: Identity) -> Self {
         Self { id, label }
+    }
+}
+
+/// Sorts members, and their rows of `values` with them, without a second copy of either.
+pub(super) fn sort_by_id(members: &mut [Member], values: &mut [f32]) {
+    let len = values.len() / members.len().max(1);
+    let mut order: Vec<usize> = (0..members.len()).collect();
+    order.par_sort_by_key(|&row| &members[row].id);
+    // Each cycle of the permutation is followed once, and its rows are marked as in place.
+    for start in 0..order.len() {
+        let mut row = start;
+        loop {
+            let from = std::mem::replace(&mut order[row], row);
+            if from == start || from == row {
+                break;
+            }
+            members.swap(row, from);
+            let rows = [row, from].map(|row| row * len..(row + 1) * len);
+            let [here, there] = values.get_disjoint_mut(rows).expect("two different rows");
+            here.swap_with_slice(there);
+            row = from;
+        }
     }
 }
 

@@ -39,7 +39,7 @@ pub fn train(store: &Store, settings: &Settings, without: &HashSet<Key>) -> Resu
             let face = Face::Thumbnail(store.picture(key)?.thumbnail);
             Ok(Example { identity: facts.identity, place: key as usize, face })
         });
-        Model::fit(examples.collect::<Result<_>>()?, settings)
+        Model::fit([examples.collect::<Result<_>>()?], settings)
     };
     Ok(SharedModel::new(model?, digests))
 }

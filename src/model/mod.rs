@@ -108,6 +108,17 @@ impl Model {
         self.calibration.as_ref()?.threshold(fpir, faces)
     }
 
+    /// Whether `other` surely gives the same templates, as two models of one network do: training
+    /// gives them only their thresholds.
+    pub(crate) fn shares_templates(&self, other: &Self) -> bool {
+        let (Extractor::Neural { network, .. }, Extractor::Neural { network: another, .. }) =
+            (&self.extractor, &other.extractor)
+        else {
+            return false;
+        };
+        network.is_same(another) && self.settings.intake() == other.settings.intake()
+    }
+
     /// Decodes a batch of records into templates.
     pub(crate) fn templates(&self, records: &[Record], workspace: &mut Workspace) -> Templates {
         self.templates_by(&self.settings.intake(), records, workspace)

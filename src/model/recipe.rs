@@ -11,7 +11,7 @@ use crate::face::{self, Align};
 use crate::feature::neural::Network;
 use crate::feature::{dct, dual_tree, texture, wavelet};
 use crate::job::{Domain, Form, Intake};
-use crate::subspace::kernel;
+use crate::subspace::{ica, kernel};
 
 /// What a method looks at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,7 +82,7 @@ impl Settings {
             Method::Local => (Feature::Local, Training::Whitening),
             Method::Coefficients | Method::Eigenfaces => (samples, Training::Pca(Axes::Share)),
             Method::Lda => (samples, Training::Lda),
-            Method::Ica => (samples, Training::Ica),
+            Method::Ica => (samples, Training::Ica(ica::MOST_STEPS)),
             Method::Dct => (dct(self.dims.unwrap_or(25)), Training::None),
             Method::DctPca => {
                 (dct(parameters.dct_coefficients.unwrap_or(100)), Training::Pca(Axes::Count(25)))

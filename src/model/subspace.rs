@@ -1,10 +1,13 @@
 //! The ways from features to templates, behind one door.
 
 use ndarray::{Array1, Array2, ArrayView2, Axis};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::extractor::Features;
 use crate::feature::texture;
+use crate::job::BATCH_INPUTS;
+use crate::search::Metric;
 use crate::subspace::kernel::{Kernel, KernelPca};
 use crate::subspace::pca::Pca;
 use crate::subspace::projection::Projection;
@@ -12,8 +15,9 @@ use crate::subspace::{ica, lda, whitening};
 
 /// The share of the axes that the main paper keeps, following the FERET evaluation.
 const SHARE_OF_AXES: f64 = 0.4;
-/// ICA starts from a random rotation; a fixed one makes training repeatable.
-const ICA_SEED: u64 = 0;
+/// ICA's steps take time with the cube of its axes, and a sample cannot settle more than the
+/// main paper's number.
+const MOST_INDEPENDENT_AXES: usize = 270;
 
 /// How many axes a method keeps unless it is told.
 #[derive(Clone, Copy)]
@@ -33,10 +37,18 @@ pub enum Training {
     /// PCA with regularised whitening, and templates of unit length.
     Whitening,
     Lda,
-    Ica,
+    /// With at most so many steps.
+    Ica(usize),
     KernelPca(Kernel, Axes),
     /// Each feature is scaled to unit variance.
     Standardize,
+}
+
+impl Training {
+    /// The quickest training that gives the same distances. ICA's steps only rotate.
+    pub fn for_distances(self, metric: Metric) -> Self {
+        if matches!(self, Self::Ica(_)) && metric != Metric::L1 { Self::Ica(0) } else { self }
+    }
 }
 
 /// The features of the training set, and what is known about them.
@@ -91,23 +103,25 @@ impl Subspace {
             (Some(count), _) | (None, Axes::Count(count)) => count,
             (None, Axes::Share) => ((faces - 1) as f64 * SHARE_OF_AXES).round().max(1.0) as usize,
         };
-        let features = features.view();
         let (mut mean, mut weights) = match training {
             Training::None => (Array1::zeros(len), Array2::zeros((len, 0))),
             Training::Pca(axes) => {
                 let pca = Pca::fit(features, most(axes));
                 (pca.mean, pca.axes)
             }
-            Training::Whitening => whitening::fit(features, people.as_deref(), dims),
+            Training::Whitening => whitening::fit(features.view(), people.as_deref(), dims),
             Training::Lda => {
                 let people = people.expect("LDA trusts every label");
-                lda::fit(features, &people, most(Axes::Count(usize::MAX)))?
+                lda::fit(features.view(), &people, most(Axes::Count(usize::MAX)))?
             }
-            Training::Ica => ica::fit(features, most(Axes::Share), ICA_SEED)?,
+            Training::Ica(steps) => {
+                let usual = most(Axes::Share).min(MOST_INDEPENDENT_AXES);
+                ica::fit(features.view(), dims.unwrap_or(usual), steps)?
+            }
             Training::KernelPca(kernel, axes) => {
-                return KernelPca::fit(features, kernel, most(axes)).map(Self::Kernel);
+                return KernelPca::fit(features.view(), kernel, most(axes)).map(Self::Kernel);
             }
-            Training::Standardize => texture::standardize(features)?,
+            Training::Standardize => texture::standardize(features.view())?,
         };
         // One face spans no axis. Its distance from a probe is then taken over all the features.
         if weights.is_empty() {
@@ -128,6 +142,15 @@ impl Subspace {
             Self::Linear { projection, .. } => projection.axes(),
             Self::Kernel(kernel) => kernel.axes(),
         }
+    }
+
+    /// The template of each row, on all cores.
+    pub fn project_in_parallel(&self, features: ArrayView2<f32>) -> Array2<f32> {
+        let batches: Vec<_> = features.axis_chunks_iter(Axis(0), BATCH_INPUTS).collect();
+        let project = |rows| self.project(Features::Dense(rows));
+        let templates: Vec<_> = batches.into_par_iter().map(project).collect();
+        let templates: Vec<_> = templates.iter().map(|rows| rows.view()).collect();
+        ndarray::concatenate(Axis(0), &templates).expect("at least one row, and all of one length")
     }
 
     /// The template of each row.

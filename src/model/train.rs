@@ -6,7 +6,7 @@ use std::convert::Infallible;
 use ndarray::Axis;
 
 use super::calibration::{Calibration, FEWEST_PEOPLE};
-use super::extractor::{Extractor, Features};
+use super::extractor::Extractor;
 use super::subspace::{Subspace, TrainingSet};
 use super::{Digest, Method, Model, Sample, Settings, digest};
 use crate::Error;
@@ -18,6 +18,9 @@ const SAMPLE_PIXELS: usize = 1 << 27;
 
 /// A network learns nothing from the sample but its threshold, and is slow.
 const NETWORK_SAMPLE_FACES: usize = 240;
+
+/// Whole frames that are held at a time in training. Their features are far smaller.
+const FRAMES_HELD: usize = 64;
 
 /// A face to train on.
 #[derive(Clone)]
@@ -50,74 +53,86 @@ impl Model {
     ) -> Result<(Self, Vec<Digest>), Error> {
         // Wrong settings are named before any time goes into reading.
         settings.recipe()?;
-        let ((places, digests), records): ((Vec<_>, _), Vec<_>) =
-            draw(intake, inputs, settings, &mut observe).unzip();
-        let (mut places, mut examples) = (places.into_iter(), Vec::new());
-        let read = |reader: &mut Reader, records: &[Record]| reader.faces(records, intake, Ok);
-        let Ok(()) = stream(records.into_iter(), read, |outcome| {
-            let place = places.next().expect("an outcome for each record");
-            match outcome {
-                Outcome::Done { identity, value, .. } => {
-                    examples.push(Example { identity, place, face: value });
-                }
-                other => observe(&other.split().0),
-            }
-            Ok::<_, Infallible>(())
-        });
-        Ok((Self::fit(examples, settings)?, digests))
+        let (digests, sample): (_, Vec<_>) = draw(intake, inputs, settings, &mut observe).unzip();
+        let at_once = if matches!(intake.form, Form::Frame(_)) { FRAMES_HELD } else { usize::MAX };
+        let batches = sample.chunks(at_once).map(|some| read(intake, some, &mut observe));
+        Ok((Self::fit(batches, settings)?, digests))
     }
 
-    /// Trains on all of `examples`. Their order decides the rounding, so take them from a
-    /// [`Sample`].
-    pub(crate) fn fit(mut examples: Vec<Example>, settings: &Settings) -> Result<Self, Error> {
+    /// Trains on all the examples. The first batch settles how faces are described, and each is
+    /// dropped once it has been. Their order decides the rounding, so take them from a [`Sample`].
+    pub(crate) fn fit(
+        batches: impl IntoIterator<Item = Vec<Example>>,
+        settings: &Settings,
+    ) -> Result<Self, Error> {
         let (feature, training) = settings.recipe()?;
-        if examples.is_empty() {
-            return Err(Error::NoFaces);
+        let mut batches = batches.into_iter().filter(|examples| !examples.is_empty());
+        let first = batches.next().ok_or(Error::NoFaces)?;
+        let (extractor, mut faces) = (Extractor::train(&first, feature, settings)?, Vec::new());
+        let mut describe = |examples: Vec<Example>| {
+            faces.extend(examples.iter().map(|example| example.identity.clone()));
+            extractor.training_features(examples)
+        };
+        let mut features = describe(first)?;
+        for examples in batches {
+            features.append(Axis(0), describe(examples)?.view()).expect("rows of one length");
         }
-        if settings.method == Method::Neural {
-            examples.truncate(NETWORK_SAMPLE_FACES);
-        }
-        let extractor = Extractor::train(&examples, feature, settings)?;
-        let people = people(&examples, settings);
-        let features = extractor.training_features(examples)?;
-        let train = |features, people, dims| {
-            Subspace::train(
-                TrainingSet { features, scales: extractor.scales(), people },
-                training,
-                dims,
-            )
+        let people = people(&faces, settings);
+
+        let train = |features, people, training, dims| {
+            let scales = extractor.scales();
+            Subspace::train(TrainingSet { features, scales, people }, training, dims)
         };
         let kept =
             (!settings.uncalibrated && features.nrows() >= FEWEST_PEOPLE).then(|| features.clone());
-        let subspace = train(features, people.clone(), settings.dims).map_err(Error::Settings)?;
+        let subspace =
+            train(features, people.clone(), training, settings.dims).map_err(Error::Settings)?;
 
         let calibration = kept.and_then(|features| {
-            let templates =
-                |subspace: &Subspace| subspace.project(Features::Dense(features.view()));
+            let templates = |subspace: &Subspace| subspace.project_in_parallel(features.view());
+            let training = training.for_distances(settings.metric);
             let retrained = |rows: &[usize]| {
                 let people = people.as_ref().map(|all| rows.iter().map(|&row| all[row]).collect());
-                let train = |dims| train(features.select(Axis(0), rows), people.clone(), dims);
+                let train =
+                    |dims| train(features.select(Axis(0), rows), people.clone(), training, dims);
                 // Fewer faces may not span as many axes.
                 Some(templates(&train(settings.dims).or_else(|_| train(None)).ok()?))
             };
-            Calibration::measure(
-                templates(&subspace).view(),
-                people.as_deref(),
-                settings.metric,
-                retrained,
-            )
+            let (own, people) = (templates(&subspace), people.as_deref());
+            Calibration::measure(own.view(), people, settings.metric, retrained)
         });
         Ok(Self { settings: settings.clone(), extractor, subspace, calibration })
     }
 }
 
-/// The records to train on, each with its place among the inputs and its digest.
+/// Decodes records, each with its place. `observe` hears of those that cannot be.
+fn read(
+    intake: &Intake,
+    sample: &[(usize, Record)],
+    observe: &mut impl FnMut(&Outcome<()>),
+) -> Vec<Example> {
+    let (mut places, mut examples) = (sample.iter().map(|drawn| drawn.0), Vec::new());
+    let read = |reader: &mut Reader, records: &[Record]| reader.faces(records, intake, Ok);
+    let Ok(()) = stream(sample.iter().map(|drawn| drawn.1.clone()), read, |outcome| {
+        let place = places.next().expect("an outcome for each record");
+        match outcome {
+            Outcome::Done { identity, value: face, .. } => {
+                examples.push(Example { identity, place, face });
+            }
+            other => observe(&other.split().0),
+        }
+        Ok::<_, Infallible>(())
+    });
+    examples
+}
+
+/// The records to train on, each with its digest and its place among the inputs.
 fn draw(
     intake: &Intake,
     inputs: impl Iterator<Item: Input> + Send,
     settings: &Settings,
     observe: &mut impl FnMut(&Outcome<()>),
-) -> impl Iterator<Item = ((usize, Digest), Record)> {
+) -> impl Iterator<Item = (Digest, (usize, Record))> {
     let measure = |(): &mut (), records: &[Record]| {
         let measure = |record: &Record| {
             let (_, image) = describe(record)?;
@@ -128,7 +143,7 @@ fn draw(
     let (mut sample, mut place) = (Sample::default(), 0);
     gather(inputs, measure, observe, |identity, (content, pixels, record)| {
         let (label, bytes) = (settings.trusted_label(&identity), record.image().len());
-        sample.offer(content, label, bytes, (pixels, ((place, content), record)));
+        sample.offer(content, label, bytes, (pixels, (content, (place, record))));
         place += 1;
     });
 
@@ -139,13 +154,14 @@ fn draw(
         total += pixels;
         is_small || before < SAMPLE_PIXELS
     };
-    sample.into_items().take_while(fits).map(|(_, drawn)| drawn)
+    let most = if settings.method == Method::Neural { NETWORK_SAMPLE_FACES } else { usize::MAX };
+    sample.into_items().take(most).take_while(fits).map(|(_, drawn)| drawn)
 }
 
-/// A number for each example's person, if any label is trusted. A face with no trusted label is
+/// A number for each face's person, if any label is trusted. A face with no trusted label is
 /// taken for a person of its own.
-fn people(examples: &[Example], settings: &Settings) -> Option<Vec<usize>> {
-    let labels = || examples.iter().map(|example| settings.trusted_label(&example.identity));
+fn people(faces: &[Identity], settings: &Settings) -> Option<Vec<usize>> {
+    let labels = || faces.iter().map(|face| settings.trusted_label(face));
     let mut numbers = HashMap::new();
     let number = |(place, label): (usize, Option<&str>)| {
         let next = numbers.len();

@@ -1,5 +1,6 @@
 //! PNG and PGM, which hold pixels and so are read alike in both domains.
 
+use std::array::from_fn;
 use std::io::Cursor;
 
 use image::{DynamicImage, ImageDecoder, ImageError, ImageReader};
@@ -62,11 +63,14 @@ impl Raster {
     /// The weighted sum of each pixel's leading channels, from 0 to 255.
     fn mix(&self, weights: &[f32]) -> SampledPlane {
         fn sums<T: Copy + Into<f32>>(samples: &[T], channels: usize, weights: &[f32]) -> Vec<f32> {
-            if let ([weight], 1) = (weights, channels) {
-                return samples.iter().map(|&sample| sample.into() * weight).collect();
+            // With the number of channels known, the loop is vectorised.
+            fn of<T: Copy + Into<f32>, const N: usize>(samples: &[T], weights: &[f32]) -> Vec<f32> {
+                let weights: [f32; N] = from_fn(|at| weights.get(at).copied().unwrap_or(0.0));
+                let sum =
+                    |pixel: &[T; N]| pixel.iter().zip(weights).map(|(&v, w)| v.into() * w).sum();
+                samples.as_chunks().0.iter().map(sum).collect()
             }
-            let sum = |pixel: &[T]| pixel.iter().zip(weights).map(|(&v, w)| v.into() * w).sum();
-            samples.chunks_exact(channels).map(sum).collect()
+            [of::<T, 1>, of::<T, 2>, of::<T, 3>, of::<T, 4>][channels - 1](samples, weights)
         }
         let channels = self.0.color().channel_count().into();
         let weights = if self.0.color().has_color() { weights } else { &[1.0] };

@@ -1,9 +1,10 @@
-//! Captioned images, held in the page as PNG data URIs.
+//! Captioned images, held in the page as data URIs.
 
 use std::io::Cursor;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use image::{GrayImage, ImageBuffer, ImageFormat, PixelWithColorType, Rgb, imageops};
+use image::{GrayImage, ImageFormat, imageops};
+use jpeg_encoder::{ColorType, Encoder};
 use maud::{Markup, Render, html};
 
 use super::legible;
@@ -11,6 +12,7 @@ use coeface::plane::Plane;
 
 /// A longer side is reduced to this, twice the size at which pictures are shown.
 const LONGEST_SIDE: u32 = 400;
+const QUALITY: u8 = 88;
 
 /// An image with its caption, in which `\n` starts a new line. It is compressed when it is made, so
 /// many can be made in parallel.
@@ -21,37 +23,11 @@ pub struct Picture {
 }
 
 impl Picture {
-    /// A grey image whose samples run from 0 to 255.
+    /// A grey image whose samples run from 0 to 255, with no loss that could be taken for a codec's.
     pub fn grey(caption: &str, plane: &Plane) -> Self {
         let (width, height) = (plane.ncols() as u32, plane.nrows() as u32);
         let image = GrayImage::from_raw(width, height, plane.iter().map(byte).collect());
-        Self::encode(caption, image.expect("a byte for each sample"))
-    }
-
-    /// A grey image stretched so that its extremes are black and white, as an eigenface needs.
-    pub fn stretched(caption: &str, plane: &Plane) -> Self {
-        let low = plane.fold(f32::INFINITY, |low, sample| sample.min(low));
-        let high = plane.fold(f32::NEG_INFINITY, |high, sample| sample.max(high));
-        Self::grey(caption, &((plane - low) * (255.0 / (high - low))))
-    }
-
-    /// A colour image from red, green and blue planes of one size, each from 0 to 255.
-    pub fn colour(caption: &str, planes: [&Plane; 3]) -> Self {
-        let (height, width) = planes[0].dim();
-        let pixel = |x, y| Rgb(planes.map(|plane| byte(&plane[[y as usize, x as usize]])));
-        Self::encode(caption, ImageBuffer::from_fn(width as u32, height as u32, pixel))
-    }
-
-    /// An empty frame, for an image that cannot be had. The caption should say why.
-    pub fn missing(caption: &str) -> Self {
-        Self { caption: caption.to_owned(), source: None }
-    }
-
-    fn encode<P>(caption: &str, mut image: ImageBuffer<P, Vec<u8>>) -> Self
-    where
-        P: PixelWithColorType<Subpixel = u8> + 'static,
-    {
-        let (width, height) = image.dimensions();
+        let mut image = image.expect("a byte for each sample");
         if image.is_empty() {
             return Self::missing(caption);
         }
@@ -62,7 +38,41 @@ impl Picture {
         }
         let mut png = Cursor::new(Vec::new());
         image.write_to(&mut png, ImageFormat::Png).expect("a small image encodes into memory");
-        let source = format!("data:image/png;base64,{}", BASE64_STANDARD.encode(png.get_ref()));
+        Self::of(caption, "png", png.get_ref())
+    }
+
+    /// A grey image stretched so that its extremes are black and white, as an eigenface needs.
+    pub fn stretched(caption: &str, plane: &Plane) -> Self {
+        let low = plane.fold(f32::INFINITY, |low, sample| sample.min(low));
+        let high = plane.fold(f32::NEG_INFINITY, |high, sample| sample.max(high));
+        Self::grey(caption, &((plane - low) * (255.0 / (high - low))))
+    }
+
+    /// A small photograph, from one grey plane or from red, green and blue, each from 0 to 255. A
+    /// page holds thousands, so it is a JPEG.
+    pub fn photograph(caption: &str, planes: &[Plane]) -> Self {
+        let (height, width) = planes[0].dim();
+        let mut samples = vec![0; planes.len() * height * width];
+        for (channel, plane) in planes.iter().enumerate() {
+            let own = samples.iter_mut().skip(channel).step_by(planes.len());
+            own.zip(plane).for_each(|(sample, value)| *sample = byte(value));
+        }
+        let colour = if planes.len() == 1 { ColorType::Luma } else { ColorType::Rgb };
+        let mut jpeg = Vec::new();
+        match Encoder::new(&mut jpeg, QUALITY).encode(&samples, width as u16, height as u16, colour)
+        {
+            Ok(()) => Self::of(caption, "jpeg", &jpeg),
+            Err(_) => Self::missing(caption),
+        }
+    }
+
+    /// An empty frame, for an image that cannot be had. The caption should say why.
+    pub fn missing(caption: &str) -> Self {
+        Self { caption: caption.to_owned(), source: None }
+    }
+
+    fn of(caption: &str, format: &str, file: &[u8]) -> Self {
+        let source = format!("data:image/{format};base64,{}", BASE64_STANDARD.encode(file));
         Self { caption: caption.to_owned(), source: Some(source) }
     }
 }

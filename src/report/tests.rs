@@ -74,15 +74,20 @@ fn a_point_that_cannot_be_shown_is_left_out() {
 
 #[test]
 fn pictures_hold_their_samples_and_large_ones_shrink() {
-    let decode = |picture: Picture| {
+    let file = |picture: Picture| {
         let html = picture.render().into_string();
         let data = html.split_once("base64,").unwrap().1.split_once('"').unwrap().0;
-        image::load_from_memory(&BASE64_STANDARD.decode(data).unwrap()).unwrap()
+        BASE64_STANDARD.decode(data).unwrap()
     };
-    let (plane, dark) = (array![[-20.0, 99.6, 300.0]], array![[1.0, 2.0, 3.0]]);
+    let decode = |picture| image::load_from_memory(&file(picture)).unwrap();
+    let plane = array![[-20.0, 99.6, 300.0]];
     assert_eq!(decode(Picture::grey("", &plane)).as_bytes(), [0, 100, 255]);
     assert_eq!(decode(Picture::stretched("", &plane)).as_bytes(), [0, 95, 255]);
-    assert_eq!(decode(Picture::colour("", [&plane, &dark, &dark])).as_bytes()[3..6], [100, 2, 2]);
+    let colour = [200, 100, 30];
+    let jpeg =
+        file(Picture::photograph("", &colour.map(|it| Plane::from_elem((8, 8), f32::from(it)))));
+    let pixels = jpeg_decoder::Decoder::new(&jpeg[..]).decode().unwrap();
+    assert!(pixels.iter().zip(colour).all(|(found, expected)| found.abs_diff(expected) <= 2));
     let large = decode(Picture::grey("", &Plane::zeros((1000, 800))));
     assert_eq!([large.width(), large.height()], [320, 400]);
     assert!(Picture::grey("", &Plane::zeros((0, 3))).render().0.contains("No image"));

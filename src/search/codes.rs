@@ -5,13 +5,14 @@
 
 use std::sync::Arc;
 
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::prelude::*;
 use memmap2::{Mmap, MmapMut};
 
 use super::Metric;
 use super::products::BIAS;
 use super::quantize::{QUAD, Quantizer, Role, Summary};
 use super::rows::Rows;
+use crate::simd::dispatch;
 
 pub(super) const BLOCK_ROWS: usize = 16;
 pub(super) type Line = [i32; BLOCK_ROWS];

@@ -112,20 +112,33 @@ impl Index {
         radius: f32,
         most: usize,
     ) -> Vec<Vec<Neighbour>> {
-        self.search(crate::simd::level(), queries, radius, most)
+        self.within_first(usize::MAX, queries, radius, most)
+    }
+
+    /// The same among the first `count` rows.
+    pub(crate) fn within_first(
+        &self,
+        count: usize,
+        queries: ArrayView2<f32>,
+        radius: f32,
+        most: usize,
+    ) -> Vec<Vec<Neighbour>> {
+        self.search(crate::simd::level(), count, queries, radius, most)
     }
 
     pub(super) fn search(
         &self,
         level: Level,
+        count: usize,
         queries: ArrayView2<f32>,
         radius: f32,
         most: usize,
     ) -> Vec<Vec<Neighbour>> {
-        let rows = match &self.vectors {
+        let mut rows = match &self.vectors {
             Vectors::Owned(vectors) => Rows::new(vectors.view(), &[]),
             Vectors::Mapped(mapped) => mapped.rows(),
         };
+        rows.count = rows.count.min(count);
         let most = most.min(rows.count);
         if most == 0 || radius < 0.0 || radius.is_nan() {
             return vec![Vec::new(); queries.nrows()];

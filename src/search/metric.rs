@@ -2,8 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use fearless_simd::{dispatch, f32x16, prelude::*};
+use fearless_simd::{f32x16, prelude::*};
 use serde::{Deserialize, Serialize};
+
+use crate::simd::dispatch;
 
 /// Partial sums in a distance. The count is fixed, and no multiply-add is fused, so that every
 /// instruction set rounds alike.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{Level, prelude::*};
 
 use super::Metric;
 use super::codes::{BLOCK_ROWS, Codes, Line, TILE_ROWS, lines_per_block};
@@ -11,6 +11,7 @@ use super::products::{cancel_bias, multiply_add, prefetch, total};
 use super::quantize::{Quantizer, Role, SEGMENT_QUADS, Summary};
 use super::ranking::Ranking;
 use super::rows::Rows;
+use crate::simd::dispatch;
 
 /// Bytes of rows that all queries visit before the next are read.
 const STRETCH_BYTES: usize = 16 << 10;

@@ -3,12 +3,12 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
-use fearless_simd::dispatch;
 use ndarray::{Array2, ArrayView2, array, s};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::*;
+use crate::simd::dispatch;
 use crate::simd::levels;
 
 const METRICS: [Metric; 3] = [Metric::L2, Metric::L1, Metric::Cosine];
@@ -75,7 +75,7 @@ fn assert_exact(name: &str, rows: &Array2<f32>, queries: &Array2<f32>) {
                 for (radius, most) in [(f32::INFINITY, 1), (f32::INFINITY, 7), (radius, usize::MAX)]
                 {
                     assert_eq!(
-                        index.search(level, queries.view(), radius, most),
+                        index.search(level, usize::MAX, queries.view(), radius, most),
                         first(&all, most, |neighbour| neighbour.distance <= radius),
                         "{name} {:?} {metric:?} {strategy:?} {set} {radius} {most}",
                         rows.dim(),

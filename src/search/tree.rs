@@ -98,7 +98,8 @@ impl Tree {
         // Any `most` rows bound the search, and those nearest in the tree bound it well.
         let point = self.axes.point(query);
         let seeds = self.points.query(&point).nearest_n::<SquaredEuclidean<f64>>(most).execute();
-        let bound = seeds.iter().map(|seed| distance(seed.item as usize)).fold(0.0, f32::max);
+        let reach = |row| if rows.contains(row) { distance(row) } else { f32::INFINITY };
+        let bound = seeds.iter().map(|seed| reach(seed.item as usize)).fold(0.0, f32::max);
         self.candidates(query, bound.min(ranking.limit()), |row, partial| {
             if partial <= self.axes.radius(ranking.limit()) && rows.contains(row) {
                 ranking.offer(row, distance(row));

@@ -9,10 +9,10 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::pca::Pca;
-use crate::linalg::{product, symmetric_eigen};
+use crate::linalg::{gram, product, symmetric_eigen};
 
 /// With few samples for each axis the iteration may wander for ever; every step is a usable basis.
-const MOST_STEPS: usize = 200;
+pub const MOST_STEPS: usize = 200;
 
 /// The iteration has settled when no axis turns by more than this, as 1 - |cosine|.
 const TOLERANCE: f32 = 1e-4;
@@ -24,7 +24,7 @@ const TOLERANCE: f32 = 1e-4;
 pub fn fit(
     samples: ArrayView2<f32>,
     most: usize,
-    seed: u64,
+    most_steps: usize,
 ) -> Result<(Array1<f32>, Array2<f32>), String> {
     let pca = (samples.nrows() > 1).then(|| Pca::fit(samples, most));
     let pca = pca.filter(|pca| !pca.variances.is_empty()).ok_or(
@@ -34,10 +34,11 @@ pub fn fit(
     let white = pca.coordinates(samples) / &deviations;
     let (count, axes) = white.dim();
 
-    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    // A fixed start makes training repeatable.
+    let mut random = ChaCha8Rng::seed_from_u64(0);
     let start = Array2::from_shape_simple_fn((axes, axes), || random.random_range(-1.0..1.0));
     let mut rotation = nearest_rotation(&start).unwrap_or_else(|| Array2::eye(axes));
-    for _ in 0..MOST_STEPS {
+    for _ in 0..most_steps {
         // Equation 20 with g = tanh, times the number of samples: w = E{x g(w'x)} - E{g'(w'x)} w.
         let responses = product(white.view(), rotation.view()).mapv_into(tanh);
         let mut slopes = Array1::from_elem(axes, count as f32);
@@ -58,7 +59,7 @@ pub fn fit(
 /// `W (W'W)^(-1/2)`, the orthogonal matrix nearest to `W`, unless `W` is close to singular.
 fn nearest_rotation(matrix: &Array2<f32>) -> Option<Array2<f32>> {
     let matrix = matrix.mapv(f64::from);
-    let (values, vectors) = symmetric_eigen(product(matrix.t(), matrix.view()).view());
+    let (values, vectors) = symmetric_eigen(gram(matrix.t()).view());
     (values[values.len() - 1] > 1e-12 * values[0]).then(|| {
         let inverse_root = product((&vectors / &values.mapv(f64::sqrt)).view(), vectors.t());
         product(matrix.view(), inverse_root.view()).mapv(|value| value as f32)

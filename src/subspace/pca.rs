@@ -1,9 +1,9 @@
 //! Principal component analysis (Turk and Pentland, 1991).
 
-use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+use ndarray::{Array1, Array2, ArrayView2, Axis, CowArray, Ix2, s};
 
 use super::lanczos::leading_eigen;
-use crate::linalg::{product, symmetric_eigen};
+use crate::linalg::{gram, product, symmetric_eigen};
 
 /// Axes with less than this share of the largest variance are rounding noise of `f32` products.
 const NOISE_FLOOR: f64 = 1e-6;
@@ -21,15 +21,16 @@ pub struct Pca {
 
 impl Pca {
     /// Finds up to `most` axes of `samples`, which has at least one row. There are fewer axes, and
-    /// perhaps none, if the samples span fewer.
-    pub fn fit(samples: ArrayView2<f32>, most: usize) -> Self {
+    /// perhaps none, if the samples span fewer. Samples that are owned are not copied.
+    pub fn fit<'a>(samples: impl Into<CowArray<'a, f32, Ix2>>, most: usize) -> Self {
+        let samples = samples.into();
         let (count, len) = samples.dim();
         let mut total = Array1::<f64>::zeros(len);
         for sample in samples.rows() {
             total.zip_mut_with(&sample, |sum, &value| *sum += f64::from(value));
         }
         let mean = total.mapv(|sum| (sum / count as f64) as f32);
-        let centred = &samples - &mean;
+        let centred = samples.into_owned() - &mean;
 
         // The Gram matrix has the scatter matrix's eigenvalues; take whichever is smaller.
         let by_gram = count < len;
@@ -39,7 +40,7 @@ impl Pca {
             product(halfway.view(), factor.t()).mapv(f64::from)
         };
         let (values, vectors) = leading_eigen(factor.nrows(), most, NOISE_FLOOR, multiply)
-            .unwrap_or_else(|| symmetric_eigen(product(factor, factor.t()).mapv(f64::from).view()));
+            .unwrap_or_else(|| symmetric_eigen(gram(factor).mapv(f64::from).view()));
         let floor = values.first().map_or(0.0, |largest| largest * NOISE_FLOOR);
         let kept =
             values.iter().take(most.min(count - 1)).take_while(|&&value| value > floor).count();

@@ -3,11 +3,12 @@
 //! Every sum runs in the order of the features, whatever else is in the batch, so a face gets the
 //! same template in any batch and on any thread. A general matrix product does not promise that.
 
-use fearless_simd::{Level, dispatch, f32x16, prelude::*};
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use fearless_simd::{Level, f32x16, prelude::*};
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
-use crate::simd;
+use crate::simd::{self, dispatch};
 
 /// Axes in a panel: one cache line of each feature's weights.
 const PANEL_AXES: usize = 16;
@@ -81,23 +82,28 @@ pub struct Projection {
 #[derive(Serialize, Deserialize)]
 struct Matrices {
     mean: Array1<f32>,
-    weights: Array2<f32>,
+    /// A row for each feature, as little-endian floats. A list of numbers loads ten times slower.
+    weights: ByteBuf,
 }
 
 impl TryFrom<Matrices> for Projection {
     type Error = &'static str;
 
     fn try_from(Matrices { mean, weights }: Matrices) -> Result<Self, Self::Error> {
-        if mean.len() != weights.nrows() || weights.is_empty() {
-            return Err("the mean and the weights of a projection do not fit");
+        let weights: Vec<_> =
+            weights.as_chunks().0.iter().map(|&it| f32::from_le_bytes(it)).collect();
+        let shape = (mean.len(), weights.len() / mean.len().max(1));
+        match Array2::from_shape_vec(shape, weights) {
+            Ok(weights) if !weights.is_empty() => Ok(Self::new(mean, weights.view())),
+            _ => Err("the mean and the weights of a projection do not fit"),
         }
-        Ok(Self::new(mean, weights.view()))
     }
 }
 
 impl From<Projection> for Matrices {
     fn from(projection: Projection) -> Self {
-        Self { weights: projection.weights(), mean: projection.mean.into() }
+        let weights: Vec<_> = projection.weights().into_iter().map(f32::to_le_bytes).collect();
+        Self { weights: weights.into_flattened().into(), mean: projection.mean.into() }
     }
 }
 
@@ -109,11 +115,16 @@ impl Projection {
         let empty = Panel([[0.0; PANEL_AXES]; BLOCK_FEATURES]);
         let mut panels = vec![empty; features.div_ceil(BLOCK_FEATURES) * across];
         let mut offsets = vec![0.0; across * PANEL_AXES];
-        for (feature, row) in weights.rows().into_iter().enumerate() {
+        let mut row = Array1::zeros(across * PANEL_AXES);
+        for (feature, weights) in weights.rows().into_iter().enumerate() {
+            row.slice_mut(s![..axes]).assign(&weights);
+            let row = row.as_slice().expect("a new array has no gaps");
             let block = &mut panels[feature / BLOCK_FEATURES * across..];
-            for (axis, &weight) in row.iter().enumerate() {
-                block[axis / PANEL_AXES].0[feature % BLOCK_FEATURES][axis % PANEL_AXES] = weight;
-                offsets[axis] -= f64::from(weight) * f64::from(mean[feature]);
+            for (panel, weights) in block.iter_mut().zip(row.as_chunks().0) {
+                panel.0[feature % BLOCK_FEATURES] = *weights;
+            }
+            for (offset, &weight) in offsets.iter_mut().zip(row) {
+                *offset -= f64::from(weight) * f64::from(mean[feature]);
             }
         }
         let offsets = offsets.as_chunks().0.iter().map(|sums| sums.map(|sum| sum as f32)).collect();
@@ -251,7 +262,6 @@ fn add_entries<S: Simd, const PANELS: usize>(
 
 #[cfg(test)]
 mod tests {
-    use ndarray::s;
     use rand::{RngExt, SeedableRng};
     use rand_chacha::ChaCha8Rng;
 

@@ -166,7 +166,7 @@ fn the_other_subspaces_recognise_orl() {
         |kernel| KernelPca::fit(training.view(), kernel, 40).unwrap().project(features.view());
     for (name, templates) in [
         ("LDA", linear(lda::fit(training.view(), &people, 40).unwrap())),
-        ("ICA", linear(ica::fit(training.view(), 40, 0).unwrap())),
+        ("ICA", linear(ica::fit(training.view(), 40, ica::MOST_STEPS).unwrap())),
         ("Gaussian", kernel(Kernel::Gaussian { width: 1.0 })),
         ("sigmoid", kernel(Kernel::Sigmoid { gain: 1.0 })),
     ] {

@@ -24,23 +24,21 @@ fn lda_agrees_with_scikit_learn() {
 }
 
 #[test]
-fn ica_finds_scikit_learns_sources_from_any_seed() {
+fn ica_finds_scikit_learns_sources() {
     let results = reference("subspaces");
     let (mixed, expected) = (&results["mixed"], &results["ica"]);
-    for seed in 0..4 {
-        let (mean, weights) = ica::fit(mixed.view(), 3, seed).unwrap();
-        assert_eq!(weights, ica::fit(mixed.view(), 3, seed).unwrap().1);
-        let found = (&mixed.slice(s![..10, ..]) - &mean).dot(&weights);
-        // The sources come in no particular order.
-        let nearest = |source| {
-            let error = |axis: &usize| {
-                let sizes = found.column(*axis).abs() - expected.column(source).abs();
-                sizes.dot(&sizes)
-            };
-            (0..3).min_by(|a, b| error(a).total_cmp(&error(b))).unwrap()
+    let (mean, weights) = ica::fit(mixed.view(), 3, ica::MOST_STEPS).unwrap();
+    assert_eq!(weights, ica::fit(mixed.view(), 3, ica::MOST_STEPS).unwrap().1);
+    let found = (&mixed.slice(s![..10, ..]) - &mean).dot(&weights);
+    // The sources come in no particular order.
+    let nearest = |source| {
+        let error = |axis: &usize| {
+            let sizes = found.column(*axis).abs() - expected.column(source).abs();
+            sizes.dot(&sizes)
         };
-        assert_same_axes(&found.select(Axis(1), &[0, 1, 2].map(nearest)), expected, 0.02, "ICA");
-    }
+        (0..3).min_by(|a, b| error(a).total_cmp(&error(b))).unwrap()
+    };
+    assert_same_axes(&found.select(Axis(1), &[0, 1, 2].map(nearest)), expected, 0.02, "ICA");
 }
 
 #[test]

@@ -8,9 +8,10 @@ use std::f64::consts::PI;
 use std::sync::LazyLock;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f32x4, f32x8};
+use fearless_simd::{Level, f32x4, f32x8};
 
 use crate::plane::Plane;
+use crate::simd::dispatch;
 
 /// The reduction that leaves one sample for each block.
 pub const DEEPEST_REDUCTION: u8 = 3;

@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use ndarray::Array2;
 
-use crate::linalg::product;
+use crate::linalg::product_on_one_thread as product;
 use crate::plane::Plane;
 
 /// A DCT planned for one image size.

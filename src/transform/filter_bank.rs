@@ -6,11 +6,11 @@
 use std::collections::BTreeMap;
 use std::f64::consts::FRAC_1_SQRT_2;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 use serde::{Deserialize, Serialize};
 
 use crate::plane::Plane;
-use crate::simd;
+use crate::simd::{self, dispatch};
 
 /// An orthogonal wavelet (Daubechies, "Ten Lectures on Wavelets"), named as in PyWavelets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

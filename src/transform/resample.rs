@@ -5,10 +5,11 @@
 
 use std::array::from_fn;
 
-use fearless_simd::{Level, Simd, dispatch, f32x8, prelude::*};
+use fearless_simd::{Level, Simd, f32x8, prelude::*};
 use ndarray::s;
 
 use crate::plane::{LowPass, Plane, SampledPlane};
+use crate::simd::dispatch;
 
 /// Outputs along one axis that are computed together.
 const BLOCK: usize = 8;
@@ -79,6 +80,10 @@ fn box_means(samples: &Plane, [across, down]: [usize; 2]) -> Plane {
     for (band, mut means) in samples.axis_chunks_iter(ndarray::Axis(0), down).zip(means.rows_mut())
     {
         let sums = band.sum_axis(ndarray::Axis(0));
+        if across == 1 {
+            means.assign(&(sums / band.nrows() as f32));
+            continue;
+        }
         let sums = sums.as_slice().expect("a new array has no gaps");
         for (mean, sums) in means.iter_mut().zip(sums.chunks(across)) {
             let total: f64 = sums.iter().map(|&sum| f64::from(sum)).sum();

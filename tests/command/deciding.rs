@@ -102,7 +102,7 @@ fn a_review_page_shows_both_faces_of_each_pair() {
     finish(job.arg(&page).write_stdin(format!("{}\ncorpora/orl/s2/6.jp2\n", probe.display())))
         .exits(0);
     let page = std::fs::read_to_string(page).unwrap();
-    assert_eq!(page.matches("data:image/png").count(), 4);
+    assert_eq!(page.matches("data:image/jpeg").count(), 4);
     assert!(page.contains("&lt;img src=x&gt;") && !page.contains("<img src=x>"));
     run("match corpora/demo/gallery corpora/demo/probes --review no/such/page.html")
         .exits(2)

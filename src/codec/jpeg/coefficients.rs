@@ -1,6 +1,6 @@
 //! The quantized coefficients of one image, and what can be made of them.
 
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Level, Simd};
 use ndarray::{Array2, Array4, ArrayD};
 
 use super::colour::Colour;
@@ -10,7 +10,7 @@ use super::syntax::{Frame, MAX_COMPONENTS, Structure};
 use super::view::View;
 use crate::codec::{Band, DecodeError, Fault, SparseLuma, Term, Transform};
 use crate::plane::{Plane, SampledPlane};
-use crate::simd;
+use crate::simd::{self, dispatch};
 use crate::transform::block_dct::{InverseDct, ZIG_ZAG};
 
 /// The part of a JPEG image that a request asked for.
@@ -154,12 +154,18 @@ impl Coefficients {
             };
             (0..size[axis]).map(neighbours).collect::<Vec<_>>()
         });
-        Plane::from_shape_fn((size[1], size[0]), |(y, x)| {
-            let ((top, bottom, down), (left, right, across)) = (rows[y], columns[x]);
-            let mix = |from: f32, to: f32, share: f32| from + (to - from) * share;
-            let along = |row| mix(plane[[row, left]], plane[[row, right]], across);
-            mix(along(top), along(bottom), down)
-        })
+        let mix = |from: f32, to: f32, share: f32| from + (to - from) * share;
+        let samples = plane.as_slice().expect("standard layout");
+        let mut wide = Vec::with_capacity(plane.nrows() * size[0]);
+        for row in samples.chunks_exact(plane.ncols()) {
+            wide.extend(columns.iter().map(|&(left, right, by)| mix(row[left], row[right], by)));
+        }
+        let mut whole = Vec::with_capacity(size[0] * size[1]);
+        for (top, bottom, down) in rows {
+            let [top, bottom] = [top, bottom].map(|row| &wide[row * size[0]..][..size[0]]);
+            whole.extend(top.iter().zip(bottom).map(|(&top, &bottom)| mix(top, bottom, down)));
+        }
+        Plane::from_shape_vec((size[1], size[0]), whole).expect("a sample for each place")
     }
 }
 

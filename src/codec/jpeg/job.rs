@@ -1,6 +1,6 @@
 //! One file on its way through the decoder.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 use super::coefficients::Coefficients;
 use super::entropy::lanes::{Machines, Output, Progress};
@@ -10,6 +10,7 @@ use super::plan::Plan;
 use super::syntax::{AC, DC, Structure, marker};
 use super::view::View;
 use crate::codec::{DecodeError, Request};
+use crate::simd::dispatch;
 
 /// The bytes that an arithmetic decoder reads past those that decide its last block (D.2.7), and
 /// one more for a last byte that chanced to be zero.

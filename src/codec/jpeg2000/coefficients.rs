@@ -1,7 +1,7 @@
 //! The quantized coefficients of one image, and what can be made of them.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, i32x16};
+use fearless_simd::{Level, i32x16};
 use ndarray::{ArrayD, Zip, s};
 
 use super::file::{View, saturate};
@@ -9,6 +9,7 @@ use super::subband::{Layout, Subband, TileComponent};
 
 use crate::codec::{self, Band, DecodeError, Fault, SparseLuma, Term, Transform};
 use crate::plane::{Plane, SampledPlane, ycbcr_to_rgb};
+use crate::simd::dispatch;
 use crate::transform::lifting::{Orientation, Wavelet, convert_row, synthesize};
 
 /// The quantized coefficients that were asked for from one image.

@@ -114,6 +114,11 @@ impl Network {
         Ok(Self { path: absolute(path)?, hash, preset, size, dims, engine: Some(Arc::new(engine)) })
     }
 
+    /// Whether `other` gives the same embeddings, wherever its file is.
+    pub fn is_same(&self, other: &Self) -> bool {
+        (&self.hash, self.preset) == (&other.hash, other.preset)
+    }
+
     /// Where the file was last seen, as an absolute path.
     pub fn path(&self) -> &Path {
         &self.path

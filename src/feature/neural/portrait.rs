@@ -1,11 +1,11 @@
 //! A photograph in colour at a modest size, and the aligned crop that is cut from it.
 
-use fearless_simd::dispatch;
 use image::RgbImage;
 use ndarray::Array2;
 
 use crate::face::{self, Align, Framer, Thumbnail};
 use crate::plane::{Eyes, LowPass, Plane, SampledPlane, grey_level};
+use crate::simd::dispatch;
 use crate::transform::resample::resample;
 
 /// Planes with more samples than a square of this side are shrunk to about that many.

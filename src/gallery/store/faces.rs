@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::format::{decode, encode, seal, unseal};
 use super::{Fault, Result, Store};
+use crate::Error;
 use crate::face::Thumbnail;
+use crate::gallery::Member;
 use crate::model::{Digest, digest};
 use crate::plane::Eyes;
 use crate::source::{Identity, LabelOrigin, Record};
@@ -177,6 +179,25 @@ impl Store {
         };
         let picture = self.row("SELECT thumbnail, image FROM pictures WHERE key = ?", [key], read);
         picture?.ok_or(Fault::Damaged("a face has no picture".into()))
+    }
+
+    /// The next `count` faces in order of id, with their thumbnails.
+    pub(crate) fn thumbnails(
+        &self,
+        after: &str,
+        count: usize,
+    ) -> Result<Vec<(Member, Thumbnail)>, Error> {
+        let query = format!("{FACES} FROM faces WHERE id > ? ORDER BY id LIMIT ?");
+        let mut faces = Vec::with_capacity(count);
+        self.read(|| {
+            self.each_row(&query, params![after, count as i64], |row| {
+                let (id, label, _) = name(row)?;
+                let member = Member { id: id.into(), label: label.into() };
+                faces.push((member, self.picture(row.get(0)?)?.thumbnail));
+                Ok(())
+            })
+        })?;
+        Ok(faces)
     }
 
     pub(in crate::gallery) fn template(&self, key: Key) -> Result<Vec<f32>> {

@@ -120,16 +120,6 @@ impl Store {
         })
     }
 
-    /// Hands the id, label and thumbnail of each face to `take`, in order of id. Writers wait
-    /// meanwhile, so it should do little.
-    pub fn each_face(&self, mut take: impl FnMut(&str, &str, Thumbnail)) -> Result<(), Error> {
-        self.read(|| {
-            self.each_name(0, |key, id, label| {
-                self.picture(key).map(|picture| take(id, label, picture.thumbnail))
-            })
-        })
-    }
-
     /// The thumbnail of the face with exactly this id, if there is one.
     pub fn thumbnail(&self, id: &str) -> Result<Option<Thumbnail>, Error> {
         self.read(|| self.find(id)?.map(|(key, _)| Ok(self.picture(key)?.thumbnail)).transpose())

@@ -3,14 +3,12 @@
 //! The new templates go into a draft table, in commits short enough for readers to go on. One last
 //! commit swaps the model and the table.
 
-use std::collections::HashSet;
-
 use super::{Event, Job, Tally, Writer};
 use crate::Error;
 use crate::gallery::limits::RETRAINING_SHARE;
 use crate::gallery::store::{Fault, Header, Key, Result, SharedModel, TEMPLATE_COLUMNS};
 use crate::gallery::{cache, training};
-use crate::model::{SAMPLE_FACES, Settings};
+use crate::model::{Model, SAMPLE_FACES, Settings};
 
 impl Writer {
     /// Trains a model with `settings` on the stored faces, and makes all templates anew.
@@ -92,6 +90,22 @@ impl Job<'_> {
         self.store.run("DROP TABLE IF EXISTS draft")
     }
 
+    /// Fills a new draft with the templates that `model` gives all but the `doomed` faces.
+    fn draft(&mut self, model: Option<&Model>, doomed: &[Key]) -> Result<()> {
+        let store = self.store;
+        store.commit(|| {
+            self.discard_draft()?;
+            store.run(&format!("CREATE TABLE draft {TEMPLATE_COLUMNS}"))
+        })?;
+        let Some(model) = model else { return Ok(()) };
+        training::project(store, model, &doomed.iter().copied().collect(), |templates| {
+            let insert = |(key, row): &(_, Vec<_>)| store.insert_template("draft", *key, row);
+            store.commit(|| templates.iter().try_for_each(insert))?;
+            (self.observe)(Event::Projected(templates.len()));
+            self.go_on()
+        })
+    }
+
     /// Puts `model` and its templates, or none, in place of the old, and erases the `doomed` faces.
     pub(super) fn install(
         &mut self,
@@ -100,23 +114,19 @@ impl Job<'_> {
         allowance: Option<i64>,
         doomed: &[Key],
     ) -> Result<()> {
-        let store = self.store;
-        store.commit(|| {
-            self.discard_draft()?;
-            store.run(&format!("CREATE TABLE draft {TEMPLATE_COLUMNS}"))
-        })?;
-        if let Some(SharedModel { model, .. }) = model {
-            let without: HashSet<_> = doomed.iter().copied().collect();
-            training::project(store, model, &without, |templates| {
-                let insert = |(key, row): &(_, Vec<_>)| store.insert_template("draft", *key, row);
-                store.commit(|| templates.iter().try_for_each(insert))?;
-                (self.observe)(Event::Projected(templates.len()));
-                self.go_on()
-            })?;
+        let (store, model_now) = (self.store, model.map(|shared| &shared.model));
+        let pair = store.model()?.zip(model_now);
+        let keeps_templates = pair.is_some_and(|(old, new)| old.model.shares_templates(new));
+        if !keeps_templates {
+            self.draft(model_now, doomed)?;
         }
         store.commit(|| {
             cache::delete(store)?;
-            store.run("DROP TABLE templates; ALTER TABLE draft RENAME TO templates")?;
+            if keeps_templates {
+                self.discard_draft()?;
+            } else {
+                store.run("DROP TABLE templates; ALTER TABLE draft RENAME TO templates")?;
+            }
             doomed.iter().try_for_each(|&key| store.delete(key))?;
             let faces = store.header()?.faces - doomed.len();
             store.set_header(&Header { settings: settings.clone(), faces, allowance })?;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::lanczos::leading_eigen;
 use super::projection::Projection;
-use crate::linalg::{product, symmetric_eigen};
+use crate::linalg::{self, product, symmetric_eigen};
 
 /// Rows that are compared with the training samples at a time.
 const BLOCK: usize = 128;
@@ -87,9 +87,8 @@ impl Similarity {
         varies.then_some(Self { kernel, scale, squared_lengths })
     }
 
-    /// Turns the dot products of `rows` with the first training samples into the kernel's values.
+    /// Turns the dot products of `rows` with the training samples into the kernel's values.
     fn values(&self, rows: ArrayView2<f64>, mut values: Array2<f64>) -> Array2<f64> {
-        let count = values.ncols();
         let scale = self.scale;
         match self.kernel {
             Kernel::Polynomial { degree } => values.mapv_inplace(|dot| {
@@ -99,28 +98,13 @@ impl Similarity {
             Kernel::Gaussian { .. } => {
                 for (row, mut dots) in rows.rows().into_iter().zip(values.rows_mut()) {
                     let own = row.dot(&row);
-                    dots.zip_mut_with(&self.squared_lengths.slice(s![..count]), |dot, other| {
+                    dots.zip_mut_with(&self.squared_lengths, |dot, other| {
                         *dot = ((own + other - 2.0 * *dot).max(0.0) * scale).exp();
                     });
                 }
             }
         }
         values
-    }
-
-    /// The kernel between all training samples; half is computed and half mirrored.
-    fn gram(&self, samples: ArrayView2<f64>) -> Array2<f64> {
-        let count = samples.nrows();
-        let height = BLOCK.max(count.div_ceil(8));
-        let mut gram = Array2::zeros((count, count));
-        for start in (0..count).step_by(height) {
-            let end = count.min(start + height);
-            let rows = samples.slice(s![start..end, ..]);
-            let values = self.values(rows, product(rows, samples.slice(s![..end, ..]).t()));
-            gram.slice_mut(s![start..end, ..end]).assign(&values);
-            gram.slice_mut(s![..end, start..end]).assign(&values.t());
-        }
-        gram
     }
 }
 
@@ -172,7 +156,7 @@ impl KernelPca {
                        one or more dimensions, with a kernel that tells them apart";
         let wide = samples.as_standard_layout().mapv(f64::from);
         let similarity = Similarity::new(kernel, wide.view()).ok_or(no_axis)?;
-        let mut gram = similarity.gram(wide.view());
+        let mut gram = similarity.values(wide.view(), linalg::gram(wide.view()));
         drop(wide);
         let floor = NOISE_FLOOR * gram.diag().sum();
         let means = gram.sum_axis(Axis(0)) / count as f64;

@@ -14,7 +14,7 @@ mod states;
 
 use std::cmp::Reverse;
 
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Level, Simd};
 use feed::Feed;
 use lockstep::{ByteLanes, Group, Shape, WordLanes};
 pub(super) use output::Output;
@@ -22,6 +22,7 @@ pub(super) use queue::{Block, Queue};
 
 use super::markers::BlockStyle;
 use crate::codec::DecodeError;
+use crate::simd::dispatch;
 
 /// The lanes of the widest vector.
 const MAX_LANES: usize = 64;

@@ -10,11 +10,12 @@ mod machine;
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 pub use machine::{Machines, Output};
 
 use super::{Blocks, Invalid};
 use crate::codec::jpeg::syntax::{Member, Scan};
+use crate::simd::dispatch;
 
 /// Scans decoded at once. More would not fit in the registers of x86-64.
 pub const LANES: usize = 4;
