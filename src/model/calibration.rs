@@ -55,9 +55,13 @@ fn distances(
     rows.par_chunks(len).enumerate().flat_map_iter(of_row).collect()
 }
 
-/// The median of `sorted` distances, and a robust standard deviation of their logarithms.
-fn bulk(sorted: &[f32]) -> (f32, f32) {
-    let [low, median, high] = [1, 2, 3].map(|quarter| sorted[quarter * sorted.len() / 4]);
+/// The median of the distances, and a robust standard deviation of their logarithms.
+fn bulk(distances: &[f32]) -> (f32, f32) {
+    let mut distances = distances.to_vec();
+    let [low, median, high] = [1, 2, 3].map(|quarter| {
+        let place = quarter * distances.len() / 4;
+        *distances.select_nth_unstable_by(place, f32::total_cmp).1
+    });
     (median, (high / low).ln() / 1.349)
 }
 
@@ -74,9 +78,7 @@ fn apparent_people(
 ) -> Option<(Vec<usize>, Vec<f32>)> {
     let count = Some(templates.nrows()).filter(|&count| count >= FEWEST_PEOPLE)?;
     let all = distances(templates, templates, |row| row, metric);
-    let mut sorted = all.clone();
-    sorted.par_sort_unstable_by(f32::total_cmp);
-    let (median, spread) = bulk(&sorted);
+    let (median, spread) = bulk(&all);
     let near = median * (-SAME_PERSON_SPREADS * spread).exp();
     let is_one_person = |&([a, b], &distance): &([usize; 2], &f32)| {
         distance < near || labelled.is_some_and(|people| people[a] == people[b])

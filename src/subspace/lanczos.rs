@@ -9,16 +9,18 @@ use crate::linalg::{orient, product, symmetric_eigen};
 
 /// An eigenvector has settled when its residual is this share of its eigenvalue. The eigenvalue's
 /// own error is about the square of that.
-const TOLERANCE: f64 = 1e-3;
+pub const SETTLED: f64 = 1e-3;
 
 /// The `count` largest eigenvalues of a matrix of `size` rows and their eigenvectors, as
 /// [`symmetric_eigen`] gives them. `None` if that would be as quick.
 ///
-/// `multiply` multiplies rows by the matrix, with errors below `noise` times its norm.
+/// `multiply` multiplies rows by the matrix, with errors below `noise` times its norm. The
+/// iteration ends when each residual is within `tolerance` of its eigenvalue.
 pub fn leading_eigen(
     size: usize,
     count: usize,
     noise: f64,
+    tolerance: f64,
     multiply: impl Fn(ArrayView2<f64>) -> Array2<f64>,
 ) -> Option<(Array1<f64>, Array2<f64>)> {
     // Wider blocks multiply faster but need a larger basis.
@@ -55,7 +57,7 @@ pub fn leading_eigen(
         let (values, mixtures) = (values.slice(s![..count]), mixtures.slice(s![.., ..count]));
         let residuals =
             product(lower.slice(s![len.., ..]), mixtures).pow2().sum_axis(Axis(0)).sqrt();
-        if residuals.iter().zip(values).all(|(&error, value)| error <= TOLERANCE * value + floor) {
+        if residuals.iter().zip(values).all(|(&error, value)| error <= tolerance * value + floor) {
             let mut vectors = product(basis.t(), mixtures);
             orient(&mut vectors);
             return Some((values.to_owned(), vectors));
@@ -103,7 +105,7 @@ mod tests {
             });
             let factor = Array2::from_shape_fn((400, rank), |(row, at)| rows[[row % distinct, at]]);
             let matrix = product(factor.view(), factor.t());
-            let found = leading_eigen(400, 12, 1e-13, |rows| product(rows, matrix.view()));
+            let found = leading_eigen(400, 12, 1e-13, SETTLED, |rows| product(rows, matrix.view()));
             let (values, vectors) = found.expect("it settles");
             let (all_values, all_vectors) = symmetric_eigen(matrix.view());
             for axis in 0..12 {

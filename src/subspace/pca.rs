@@ -2,11 +2,14 @@
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, CowArray, Ix2, s};
 
-use super::lanczos::leading_eigen;
+use super::lanczos::{SETTLED, leading_eigen};
 use crate::linalg::{gram, product, symmetric_eigen};
 
 /// Axes with less than this share of the largest variance are rounding noise of `f32` products.
 const NOISE_FLOOR: f64 = 1e-6;
+
+/// The residual, as a share of its eigenvalue, at which an axis is good enough for a span.
+const ROUGH: f64 = 0.5;
 
 /// The principal axes of a set of samples.
 #[derive(Clone, Debug)]
@@ -23,7 +26,16 @@ impl Pca {
     /// Finds up to `most` axes of `samples`, which has at least one row. There are fewer axes, and
     /// perhaps none, if the samples span fewer. Samples that are owned are not copied.
     pub fn fit<'a>(samples: impl Into<CowArray<'a, f32, Ix2>>, most: usize) -> Self {
-        let samples = samples.into();
+        Self::fit_within(samples.into(), most, SETTLED)
+    }
+
+    /// The same, for a caller that needs the span of the axes and not each one. The last axes of a
+    /// large sample have nearly equal variances, and telling them apart takes most of the time.
+    pub fn fit_span(samples: ArrayView2<f32>, most: usize) -> Self {
+        Self::fit_within(samples.into(), most, ROUGH)
+    }
+
+    fn fit_within(samples: CowArray<f32, Ix2>, most: usize, tolerance: f64) -> Self {
         let (count, len) = samples.dim();
         let mut total = Array1::<f64>::zeros(len);
         for sample in samples.rows() {
@@ -39,8 +51,9 @@ impl Pca {
             let halfway = product(rows.mapv(|value| value as f32).view(), factor);
             product(halfway.view(), factor.t()).mapv(f64::from)
         };
-        let (values, vectors) = leading_eigen(factor.nrows(), most, NOISE_FLOOR, multiply)
-            .unwrap_or_else(|| symmetric_eigen(gram(factor).mapv(f64::from).view()));
+        let (values, vectors) =
+            leading_eigen(factor.nrows(), most, NOISE_FLOOR, tolerance, multiply)
+                .unwrap_or_else(|| symmetric_eigen(gram(factor).mapv(f64::from).view()));
         let floor = values.first().map_or(0.0, |largest| largest * NOISE_FLOOR);
         let kept =
             values.iter().take(most.min(count - 1)).take_while(|&&value| value > floor).count();

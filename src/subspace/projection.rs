@@ -12,8 +12,7 @@ use crate::simd::{self, dispatch};
 
 /// Axes in a panel: one cache line of each feature's weights.
 const PANEL_AXES: usize = 16;
-/// Features in a block. A panel then fits the first-level cache and, at the main paper's 270 axes,
-/// a block fits the second, where it stays while the whole batch passes over it.
+/// Features in a block. A panel then fits the first-level cache.
 const BLOCK_FEATURES: usize = 256;
 /// Rows whose sums stay in registers with the widest vectors.
 const MOST_ROWS: usize = 12;
@@ -215,16 +214,18 @@ impl Projection {
     #[inline(always)]
     fn add_sparse<S: Simd>(&self, simd: S, rows: &mut [&[(u32, f32)]], sums: &mut [Sums]) {
         let across = self.offsets.len();
+        let mut in_block = vec![&[][..]; rows.len()];
         for (block, panels) in self.panels.chunks(across).enumerate() {
             let end = ((block + 1) * BLOCK_FEATURES) as u32;
-            for (row, sums) in rows.iter_mut().zip(sums.chunks_mut(across)) {
+            for (row, entries) in rows.iter_mut().zip(&mut in_block) {
                 let near = &row[..row.len().min(BLOCK_FEATURES)];
-                let entries;
-                (entries, *row) = row.split_at(near.partition_point(|entry| entry.0 < end));
-                if entries.is_empty() {
-                    continue;
-                }
-                for (panels, sums) in panels.chunks(MOST_PANELS).zip(sums.chunks_mut(MOST_PANELS)) {
+                (*entries, *row) = row.split_at(near.partition_point(|entry| entry.0 < end));
+            }
+            // The whole batch passes over a few panels, so they stay in the cache at any width.
+            for (first, panels) in (0..).step_by(MOST_PANELS).zip(panels.chunks(MOST_PANELS)) {
+                let rows = in_block.iter().zip(sums.chunks_mut(across));
+                for (entries, sums) in rows.filter(|(entries, _)| !entries.is_empty()) {
+                    let sums = &mut sums[first..];
                     match panels.len() {
                         1 => add_entries::<S, 1>(simd, entries, panels, sums),
                         2 => add_entries::<S, 2>(simd, entries, panels, sums),

@@ -30,7 +30,7 @@ pub fn fit(
 ) -> (Array1<f32>, Array2<f32>) {
     let (count, len) = features.dim();
     let axes = axes.unwrap_or(AXES).min(len);
-    let pca = Pca::fit(features, axes);
+    let pca = Pca::fit_span(features, axes);
     let total = features.var_axis(Axis(0), 0.0).sum();
     let knee = total / count.min(WIDEST_SPREAD) as f32;
     let mut matrix = &pca.axes * &pca.variances.mapv(|variance| damping(variance, knee));

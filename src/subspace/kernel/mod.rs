@@ -6,7 +6,7 @@ mod limits;
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use serde::{Deserialize, Serialize};
 
-use super::lanczos::leading_eigen;
+use super::lanczos::{SETTLED, leading_eigen};
 use super::projection::Projection;
 use crate::linalg::{self, product, symmetric_eigen};
 
@@ -165,7 +165,7 @@ impl KernelPca {
             row.zip_mut_with(&offsets, |value, offset| *value -= mean + offset);
         }
         let (values, vectors) =
-            leading_eigen(count, most, NOISE_FLOOR, |rows| product(rows, gram.view()))
+            leading_eigen(count, most, NOISE_FLOOR, SETTLED, |rows| product(rows, gram.view()))
                 .unwrap_or_else(|| symmetric_eigen(gram.view()));
         let kept =
             values.iter().take(most.min(count - 1)).take_while(|&&value| value > floor).count();
