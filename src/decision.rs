@@ -4,6 +4,17 @@ use crate::model::{Model, Workspace};
 use crate::source::{Record, Skip};
 
 /// Whether two faces are taken for one person.
+///
+/// ```
+/// use coeface::source::{Record, Source};
+/// use coeface::{Decision, Model, Settings};
+///
+/// let model = Model::train(Source::open("corpora/demo/gallery")?, &Settings::default(), |_| {})?;
+/// let face = |name| std::fs::read(format!("corpora/orl/{name}.jp2")).map(|it| Record::new(name, "", it));
+/// let distance = model.distance(&[face("s2/6")?, face("s2/7")?])?;
+/// assert_eq!(Decision::of(distance, model.threshold(0.01, 1)), Decision::Match);
+/// # Ok::<_, Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Decision {
     /// They are nearer than strangers come, except at the chosen rate.

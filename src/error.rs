@@ -18,7 +18,7 @@ pub enum Error {
         cause: String,
     },
     /// There is nothing to train on or to enrol.
-    #[error("no face could be read for the gallery")]
+    #[error("no face could be read to train on or to enrol")]
     NoFaces,
     /// A gallery face cannot be compared with the others under the chosen method.
     #[error("{id}: {cause}")]

@@ -1,4 +1,14 @@
 //! A close look at single images: their parameters, their coefficients, planes and crops.
+//!
+//! ```
+//! use coeface::{examine, source::Record};
+//!
+//! let face = Record::new("1.jpg", "s1", std::fs::read("corpora/demo/jpeg/gallery/s1/1.jpg")?);
+//! let (name, blocks) = &examine::coefficients(&face)?.integers[0];
+//! assert_eq!((name.as_str(), blocks.shape()), ("c0", &[14, 12, 8, 8][..]));
+//! assert_eq!(examine::plane(&face, 0, 1)?.dim(), (56, 46));
+//! # Ok::<_, Box<dyn std::error::Error>>(())
+//! ```
 
 use std::io::Cursor;
 

@@ -27,7 +27,18 @@
 //! # Ok::<_, coeface::Error>(())
 //! ```
 //!
-//! Jobs use as many threads as rayon's current pool has.
+//! | To | Start at |
+//! |---|---|
+//! | Keep a gallery in a file | [`gallery::Writer`] |
+//! | Decide whether two faces are one person | [`Decision`] |
+//! | Find what a gallery holds twice | [`dedupe`] |
+//! | Measure accuracy, also across bitrates | [`eval`] |
+//! | Measure what skipping the decode saves | [`bench::measure`] |
+//! | Read coefficients or passport records alone | [`codec`], [`container`], [`examine`] |
+//! | Search any vectors | [`search`] |
+//!
+//! `examples/jobs.rs` does every job of the command. Jobs use as many threads as rayon's current
+//! pool has.
 
 pub mod bench;
 pub mod codec;

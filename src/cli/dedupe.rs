@@ -105,7 +105,7 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     if let Some(mut review) = review {
         for pair in &found.pairs {
             let ids = pair.faces.map(|face| found.members[face].id.as_str());
-            review.offer(ids, pair.distance, pair.likeness.name(), true);
+            review.offer(ids, pair.distance, pair.likeness.name().into(), true);
         }
         let faces = std::slice::from_ref(&arguments.gallery);
         review.write("Possible duplicates", [faces, faces])?;

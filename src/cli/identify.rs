@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anyhow::ensure;
 use coeface::source::Source;
 use coeface::{Candidate, Decision, FEWEST_PEOPLE, Outcome, Settings, Shard};
 
@@ -18,7 +19,7 @@ const FIELDS: [&str; 6] = ["probe", "rank", "candidate", "label", "distance", "d
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   coeface match corpora/demo/gallery corpora/demo/probes
-  coeface match corpora/demo/gallery corpora/demo/probes --top 1 --format csv --review hits.html")]
+  coeface match corpora/demo/gallery corpora/demo/probes --hits --format csv --review hits.html")]
 pub struct Arguments {
     /// The known faces: a source or a stored gallery
     gallery: PathBuf,
@@ -28,6 +29,9 @@ pub struct Arguments {
     /// Candidates for each probe
     #[arg(long, value_name = "K", default_value = "5")]
     top: NonZeroUsize,
+    /// Write only the rows whose decision is match
+    #[arg(long)]
+    hits: bool,
     /// The share of strangers that may be called a match
     #[arg(long, value_name = "P", default_value = "0.01")]
     fpir: Rate,
@@ -67,6 +71,12 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     let size = arguments.gallery_size.map_or(0, NonZeroUsize::get).max(gallery.faces());
     let threshold = gallery.model().threshold(arguments.fpir.0, size);
 
+    ensure!(
+        threshold.is_some() || !arguments.hits,
+        "--hits needs decisions, and those need a gallery of {FEWEST_PEOPLE} people or more; leave \
+         it out to rank the candidates"
+    );
+
     progress.begin("probes", probes.size_hint().1.filter(|_| arguments.shard.is_none()));
     let shard = arguments.shard.unwrap_or_default();
     let (mut rows, mut matches) = (progress.rows(format, &FIELDS), 0);
@@ -74,29 +84,36 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     gallery.identify(probes, arguments.top.get(), |outcome| {
         progress.see(&outcome);
         let Outcome::Done { identity, value: candidates, .. } = outcome else { return Ok(()) };
-        if let Some(Candidate { id, distance, .. }) = candidates.first() {
+        if let Some(Candidate { id, label, distance }) = candidates.first() {
             let decision = Decision::of(*distance, threshold);
             let is_hit = decision == Decision::Match;
             matches += usize::from(is_hit);
             if let Some(review) = &mut review {
-                review.offer([&identity.id, id], *distance, decision.name(), is_hit);
+                let verdict = format!("{label}: {}", decision.name());
+                review.offer([&identity.id, id], *distance, verdict, is_hit);
             }
         }
         for (rank, candidate) in (1..).zip(&candidates) {
+            let decision = Decision::of(candidate.distance, threshold);
+            if arguments.hits && decision != Decision::Match {
+                break;
+            }
             rows.push(&[
                 Cell::Text(&identity.id),
                 Cell::Integer(rank),
                 Cell::Text(&candidate.id),
                 Cell::Text(&candidate.label),
                 Cell::Distance(candidate.distance),
-                Cell::Text(Decision::of(candidate.distance, threshold).name()),
+                Cell::Text(decision.name()),
             ])?;
         }
         anyhow::Ok(())
     })?;
     progress.hide();
     // A shard may get no probe at all, or only damaged ones, while the job as a whole goes well.
-    anyhow::ensure!(progress.faces() > 0 || arguments.shard.is_some(), "no probe could be matched");
+    let is_done = progress.faces() > 0 || arguments.shard.is_some();
+    let others = if arguments.probes.len() > 1 { " or the other sources" } else { "" };
+    ensure!(is_done, "no probe could be matched in {}{others}", arguments.probes[0].display());
     rows.finish()?;
     if let Some(review) = review {
         review

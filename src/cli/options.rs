@@ -29,7 +29,7 @@ pub struct Tuning {
     /// The decoders (default compressed)
     #[arg(long)]
     pub domain: Option<Domain>,
-    /// Whether to look for the face (default auto for local, eigenfaces, lda and ica; else none)
+    /// Whether to look for the face (default auto for local, eigenfaces, lda, ica and neural; else none)
     #[arg(long)]
     pub align: Option<Align>,
     /// The length of a template (default: the method's own)

@@ -20,7 +20,7 @@ const LEAST_PAIRS: usize = 300;
 struct Lead {
     ids: [String; 2],
     distance: f32,
-    verdict: &'static str,
+    verdict: String,
 }
 
 /// Keeps the nearest of the pairs that it is offered.
@@ -56,7 +56,7 @@ impl Review {
         Ok(Self { path: path.to_owned(), leads: Vec::new(), offered: 0, hits: 0 })
     }
 
-    pub fn offer(&mut self, ids: [&str; 2], distance: f32, verdict: &'static str, is_hit: bool) {
+    pub fn offer(&mut self, ids: [&str; 2], distance: f32, verdict: String, is_hit: bool) {
         self.offered += 1;
         self.hits += usize::from(is_hit);
         self.leads.push(Lead { ids: ids.map(str::to_owned), distance, verdict });

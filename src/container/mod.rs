@@ -2,6 +2,22 @@
 //!
 //! Records are parsed by their structure, never by searching for an image's signature. What a
 //! record says about its image's codec and size is often wrong, so the image's own bytes decide.
+//!
+//! ```
+//! use coeface::container::{Kind, unwrap};
+//!
+//! // An EF.DG5 with one portrait.
+//! let image = std::fs::read("corpora/demo/jpeg/gallery/s1/1.jpg")?;
+//! let tagged = |tag: &[u8], value: &[u8]| {
+//!     [tag, &[0x82], &(value.len() as u16).to_be_bytes(), value].concat()
+//! };
+//! let file = tagged(&[0x65], &[&[0x02, 1, 1], &tagged(&[0x5F, 0x40], &image)[..]].concat());
+//!
+//! let contents = unwrap(&file)?.expect("a known kind of file");
+//! assert_eq!(contents.kind, Kind::Dg5);
+//! assert_eq!(file[contents.faces[0].range.clone()], image);
+//! # Ok::<_, Box<dyn std::error::Error>>(())
+//! ```
 
 mod ansi_nist;
 mod data_group;

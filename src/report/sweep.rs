@@ -57,8 +57,28 @@ impl<'a> Charts<'a> {
 
     fn nrr_chart(self, method: usize) -> Chart {
         let title = format!("NRR of {}", self.method_name(method));
-        let y = Axis::linear("Rank-1 / rank-1 uncompressed").including(0.9).including(1.0);
+        // All methods share one scale, so that their charts can be compared by eye.
+        let cells = self.0.points.iter().flat_map(|point| &point.cells);
+        let all = cells.filter_map(|cell| cell.result.as_ref().ok()?.nrr[0]).chain([0.9, 1.0]);
+        let y = all.fold(Axis::linear("Rank-1 / rank-1 uncompressed"), Axis::including);
         self.against_rate(Chart::new(&title, rate_axis(), y), method, |cell| cell.nrr[0])
+    }
+
+    /// A row of NRR at each rate for each codec, domain and method, so that methods are neighbours.
+    fn nrr_rows(self) -> Vec<Vec<String>> {
+        let (Sweep { design, baselines, .. }, mut rows) = (self.0, Vec::new());
+        for &codec in &design.codecs {
+            let points = self.0.points.iter().filter(|at| at.compression.codec == codec);
+            for &domain in &design.domains {
+                rows.extend(baselines.iter().enumerate().map(|(method, baseline)| {
+                    let (name, rank1) = (self.method_name(method), baseline.summaries[0].rank1);
+                    let key = [codec.title().into(), domain.name().into(), name, percent(rank1)];
+                    let nrr = |point: &Point| point.measured(method, domain)?.nrr[0];
+                    key.into_iter().chain(points.clone().map(|at| decimal(nrr(at), 3))).collect()
+                }));
+            }
+        }
+        rows
     }
 
     fn time_chart(self, method: usize) -> Chart {
@@ -127,6 +147,9 @@ impl Page {
         );
         let charts = methods().map(|method| Charts(sweep).nrr_chart(method));
         self.charts(&charts.chain([Charts(sweep).psnr_chart()]).collect::<Vec<_>>());
+        let key = ["Codec", "Domain", "Method", "Uncompressed rank-1, %"].map(String::from);
+        let rates = sweep.design.rates.iter().map(|bpp| format!("NRR at {bpp} bpp"));
+        self.table(key.into_iter().chain(rates), Charts(sweep).nrr_rows());
         for &codec in &sweep.design.codecs {
             let original = Picture::grey("Uncompressed", &sweep.example);
             let rates =

@@ -148,6 +148,11 @@ impl Source {
             if name::ends_with(path, &[".xlsx", ".ods"]) {
                 return Err(io::Error::other("a workbook is not read; save it as \"CSV UTF-8\""));
             }
+            if is_database(path) {
+                let cause = "not a source of photographs but a database; only a GALLERY can be \
+                             one, and only if coeface wrote it";
+                return Err(io::Error::other(cause));
+            }
             if let Some(archive) = Archive::open(&file) {
                 return Ok(Self { archive: Some(archive), ..Self::of(iter::empty()) });
             }
@@ -191,6 +196,12 @@ impl Iterator for Source {
             _ => (0, None),
         }
     }
+}
+
+fn is_database(path: &Path) -> bool {
+    let mut head = [0; 16];
+    let read = fs::File::open(path).and_then(|mut file| io::Read::read_exact(&mut file, &mut head));
+    read.is_ok() && &head == b"SQLite format 3\0"
 }
 
 /// The `size_hint` of a listing that may know how much is left.

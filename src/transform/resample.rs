@@ -28,7 +28,7 @@ pub fn resample(plane: &SampledPlane, size: [usize; 2]) -> Plane {
     resample_placed(crate::simd::level(), &plane.samples, placements, size)
 }
 
-/// [`resample`] for a plane of pixels.
+/// `resample` for a plane of pixels.
 pub fn resize(pixels: &Plane, size: [usize; 2]) -> Plane {
     let placements = [pixels.ncols(), pixels.nrows()].map(Placement::of_pixels);
     resample_placed(crate::simd::level(), pixels, placements, size)

@@ -94,6 +94,20 @@ fn shards_of_a_match_add_up_to_the_whole() {
 }
 
 #[test]
+fn hits_are_the_rows_that_match_and_all_are_reviewed() {
+    let folder = tempfile::tempdir().unwrap();
+    let page = folder.path().join("page.html");
+    let job = "match corpora/demo/gallery corpora/orl --format jsonl";
+    let (all, hits) = (run(job).rows(), run_on(&format!("{job} --hits --review"), &[&page]).rows());
+    assert!(all.iter().filter(is_match).eq(&hits) && hits.len() < all.len());
+    let found = hits.iter().filter(|row| row["rank"] == 1).count();
+    let page = std::fs::read_to_string(page).unwrap();
+    assert!(found > 300 && page.contains("s1: match, at"));
+    assert_eq!(page.matches(": match, at").count(), found);
+    run("match corpora/orl/s1 corpora/orl/s2 --hits").exits(2).says("25 people");
+}
+
+#[test]
 fn a_review_page_shows_both_faces_of_each_pair() {
     let folder = tempfile::tempdir().unwrap();
     let probe = write(folder.path().join("<img src=x>#1!.jp2"), read("corpora/orl/s1/6.jp2"));

@@ -65,6 +65,7 @@ fn shards_add_up_to_the_whole() {
     {
         let rows = |shard: &str| run(&format!("{job} --format jsonl {shard}")).exits(0).stdout;
         let (whole, parts) = (rows(""), rows("--shard 1/2") + &rows("--shard 2/2"));
+        assert_eq!(whole, rows("--search kdtree"), "{job}");
         assert!(!whole.is_empty() && whole.len() == parts.len(), "{job}");
         assert_eq!(BTreeSet::from_iter(whole.lines()), BTreeSet::from_iter(parts.lines()));
     }

@@ -12,8 +12,9 @@ use super::dataset::{DatasetOptions, plans};
 use super::notices::Notices;
 use super::{defaults, no_skipping, page};
 use crate::cli::options::Tuning;
-use crate::cli::output::{Cell, Format, Rows, counted, write_file};
+use crate::cli::output::{Cell, Format, Rows, check_writable, counted, write_file};
 
+const RESULTS: &str = "results.csv";
 const FIELDS: [&str; 18] = [
     "codec",
     "bpp",
@@ -132,7 +133,10 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     let (mut notices, protocol) = (Notices::default(), division.protocol());
     let dataset = division.open(&arguments.dataset, &mut notices)?;
     let plan = plans(&protocol, &dataset, &notices)?.remove(0);
-    std::fs::create_dir_all(output).with_context(|| format!("cannot make {}", output.display()))?;
+    // The folder is made once there are results, but one that cannot be is named now.
+    check_writable(
+        &output.ancestors().find(|it| it.exists()).unwrap_or("".as_ref()).join(RESULTS),
+    )?;
     notices.progress.begin("sweep", None);
     let sweep = Sweep::run(&dataset, &plan, design, &mut |outcome| notices.see(outcome))?;
     let mut progress = notices.progress;
@@ -147,7 +151,8 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     page.sweep(&sweep);
     let (mut csv, report) = (Vec::new(), output.join("report.html"));
     write_rows(&sweep, FIELDS.len(), Rows::new(&mut csv, Format::Csv, &FIELDS))?;
-    write_file(&output.join("results.csv"), &csv)?;
+    std::fs::create_dir_all(output).with_context(|| format!("cannot make {}", output.display()))?;
+    write_file(&output.join(RESULTS), &csv)?;
     write_file(&report, page.finish().as_bytes())?;
 
     let fields = if format == Format::Table { TABLE_FIELDS } else { FIELDS.len() };

@@ -8,7 +8,7 @@ use crate::Error;
 use crate::gallery::limits::RETRAINING_SHARE;
 use crate::gallery::store::{Fault, Header, Key, Result, SharedModel, TEMPLATE_COLUMNS};
 use crate::gallery::{cache, training};
-use crate::model::{Model, SAMPLE_FACES, Settings};
+use crate::model::{Method, Model, SAMPLE_FACES, Settings};
 
 impl Writer {
     /// Trains a model with `settings` on the stored faces, and makes all templates anew.
@@ -115,8 +115,10 @@ impl Job<'_> {
         doomed: &[Key],
     ) -> Result<()> {
         let (store, model_now) = (self.store, model.map(|shared| &shared.model));
-        let pair = store.model()?.zip(model_now);
-        let keeps_templates = pair.is_some_and(|(old, new)| old.model.shares_templates(new));
+        let keeps_templates = match model_now.filter(|_| settings.method == Method::Neural) {
+            Some(new) => store.model()?.is_some_and(|old| old.model.shares_templates(new)),
+            None => false,
+        };
         if !keeps_templates {
             self.draft(model_now, doomed)?;
         }

@@ -27,6 +27,7 @@ fn coefficients_keep_their_recognition_rate_down_to_a_fifth_of_a_bit() {
     for part in [
         "coeface sweep corpora/orl",
         "NRR of",
+        "NRR at 0.2 bpp",
         "Time of",
         "PSNR",
         "CMC",

@@ -3,6 +3,16 @@
 use super::*;
 
 #[test]
+fn a_gallery_in_the_place_of_photographs_is_named() {
+    let desk = Desk::new();
+    desk.people("a", 1..2, 1..2);
+    desk.ok("enroll g.db a");
+    for job in ["match a g.db", "enroll a g.db", "bench g.db"] {
+        desk.run(job).exits(2).says("g.db: not a source of photographs");
+    }
+}
+
+#[test]
 fn a_stored_gallery_gives_the_results_of_its_source() {
     let desk = Desk::new();
     desk.people("known", 1..7, 1..4);

@@ -192,6 +192,28 @@ fn a_stored_gallery_remembers_its_network_and_refuses_another() {
 }
 
 #[test]
+fn a_gallery_that_keeps_its_templates_equals_one_enrolled_at_once() {
+    let folder = tempdir().unwrap();
+    let [first, second] =
+        [1, 2].map(|seed| write(folder.path().join(format!("{seed}.onnx")), tiny(seed)));
+    let [grown, whole] = ["grown.db", "whole.db"].map(|name| folder.path().join(name));
+    let people =
+        |numbers: &[u8]| -> Vec<_> { numbers.iter().map(|n| format!("{GALLERY}/s{n}")).collect() };
+    let enrol = |gallery: &Path, network: &Path, numbers| {
+        let mut job = command("enroll --preset arcface --network");
+        finish(job.args([network, gallery]).args(people(numbers))).exits(0);
+    };
+    let rows =
+        |gallery: &Path| run_on("match --format csv", &[&gallery, &format!("{GALLERY}/s9")]).stdout;
+    enrol(&grown, &first, &[1]);
+    enrol(&grown, &first, &[2, 3]);
+    enrol(&whole, &first, &[1, 2, 3]);
+    assert!(rows(&grown).lines().count() == 26 && rows(&grown) == rows(&whole));
+    run_on("retrain --network", &[&second, &grown, &"--preset", &"arcface"]).exits(0);
+    assert_ne!(rows(&grown), rows(&whole));
+}
+
+#[test]
 #[ignore = "needs the shared faces, pip, numpy and onnx"]
 fn dlibs_network_matches_people_across_occasions() {
     let folder = tempdir().unwrap();
