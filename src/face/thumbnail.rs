@@ -58,7 +58,9 @@ impl Thumbnail {
 
 #[inline(always)]
 fn round(values: &[f32], samples: &mut [u8; LEN]) {
-    samples.iter_mut().zip(values).for_each(|(sample, &value)| *sample = grey_level(value));
+    for (sample, &value) in samples.iter_mut().zip(values) {
+        *sample = grey_level(value);
+    }
 }
 
 /// Stored as one string of bytes, not as a list of numbers.
