@@ -8,9 +8,10 @@ use coeface::Settings;
 use coeface::bench::{self, Comparison, Route};
 use coeface::source::Source;
 
-use super::experiments::{no_skipping, page};
 use super::options::ModelOptions;
-use super::output::{Cell, Format, Progress, Rows, check_writable, counted, note, write_file};
+use super::output::{
+    Cell, Format, Progress, Rows, check_writable, counted, no_skipping, note, page, write_file,
+};
 
 /// Time each stage of matching, from coefficients and from full and reduced pixels
 ///

@@ -16,6 +16,7 @@ mod shell;
 mod verify;
 
 use std::io::{self, ErrorKind};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -86,7 +87,21 @@ fn run(Arguments { command, format, threads }: Arguments) -> anyhow::Result<Exit
     }
 }
 
+/// Keeps quiet about the panics that the library catches and names as the fault of a file.
+fn hush_caught_panics() {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        let file = Path::new(panic.location().map_or("", |place| place.file()));
+        let is_theirs =
+            |folder: &str| folder.starts_with("jpeg-decoder") || folder.starts_with("rten");
+        if !file.iter().filter_map(|folder| folder.to_str()).any(is_theirs) {
+            report(panic);
+        }
+    }));
+}
+
 pub fn main() -> ExitCode {
+    hush_caught_panics();
     let outcome = run(Arguments::parse());
     // The listener is about to end the process, and a job that was stopped is no error.
     while interrupt::is_requested() {

@@ -9,8 +9,7 @@ use coeface::gallery::Store;
 use coeface::plane::Plane;
 use coeface::source::Source;
 
-use super::experiments::page;
-use super::output::{check_writable, counted, note, write_file};
+use super::output::{check_writable, counted, note, page, write_file};
 
 /// Pairs on a page. With more it would not load quickly.
 const MOST_PAIRS: usize = 2000;

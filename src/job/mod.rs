@@ -2,10 +2,12 @@
 
 mod intake;
 mod outcome;
+mod reader;
 mod stopwatch;
 mod stream;
 
-pub use intake::{Decoded, Domain, Face, Form, Intake, Reader, describe};
+pub use intake::{Domain, Face, Form, Intake};
 pub use outcome::Outcome;
+pub use reader::{Decoded, Reader, describe};
 pub use stopwatch::{Stage, Stopwatch};
 pub use stream::{BATCH_INPUTS, Input, gather, stream, try_stream};

@@ -10,11 +10,12 @@ use coeface::{Input, Outcome};
 
 use super::dataset::{DatasetOptions, plans};
 use super::notices::Notices;
-use super::{MOST_REPEATS, defaults, no_skipping, page};
+use super::{MOST_REPEATS, defaults};
 use crate::cli::gallery;
 use crate::cli::options::{ModelOptions, Rate};
 use crate::cli::output::{
-    Cell, Draft, Format, Progress, Rows, check_writable, counted, note, write_file,
+    Cell, Draft, Format, Progress, Rows, check_writable, counted, no_skipping, note, page,
+    write_file,
 };
 
 /// Measure accuracy on labelled faces

@@ -8,7 +8,6 @@ mod sweep;
 
 use std::process::ExitCode;
 
-use crate::report::Page;
 use coeface::{Labels, Settings};
 
 use super::output::Format;
@@ -31,24 +30,7 @@ pub fn run(command: Command, format: Format) -> anyhow::Result<ExitCode> {
     }
 }
 
-/// Starts a report that shows the command that is running.
-pub fn page(title: &str) -> Page {
-    let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
-    Page::new(title, std::iter::once("coeface".to_owned()).chain(words))
-}
-
 /// Experiments take folders for people, and make no decisions.
 fn defaults() -> Settings {
     Settings { labels: Labels::Folder, uncalibrated: true, ..Settings::default() }
-}
-
-/// What must be said of a method that [needs every pixel](Settings::synthesises_pixels).
-pub fn no_skipping(settings: &Settings) -> Option<String> {
-    settings.synthesises_pixels().then(|| {
-        format!(
-            "{} needs every pixel, so the inverse transform runs in both domains and no decoding \
-             is skipped.",
-            settings.method
-        )
-    })
 }

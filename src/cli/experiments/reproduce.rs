@@ -5,10 +5,10 @@ use std::process::ExitCode;
 
 use coeface::eval::reproduce::{Claimed, Paper, Reproduction, Verdict};
 
+use super::MOST_REPEATS;
 use super::dataset::{DatasetOptions, plans};
 use super::notices::Notices;
-use super::{MOST_REPEATS, page};
-use crate::cli::output::{Cell, Format, Rows, check_writable, counted, write_file};
+use crate::cli::output::{Cell, Format, Rows, check_writable, counted, page, write_file};
 
 /// Run a paper's experiment, and show what is measured beside what it claims
 ///

@@ -9,10 +9,12 @@ use coeface::eval::sweep::{Codec, Design, Measured, Point, RATES, Sweep};
 use coeface::{Method, Settings};
 
 use super::dataset::{DatasetOptions, plans};
+use super::defaults;
 use super::notices::Notices;
-use super::{defaults, no_skipping, page};
 use crate::cli::options::Tuning;
-use crate::cli::output::{Cell, Format, Rows, check_writable, counted, write_file};
+use crate::cli::output::{
+    Cell, Format, Rows, check_writable, counted, no_skipping, page, write_file,
+};
 
 const RESULTS: &str = "results.csv";
 const FIELDS: [&str; 18] = [

@@ -1,0 +1,176 @@
+//! From the bytes of an image, in any format and either domain, to what a method takes.
+
+use super::{Domain, Face, Form, Intake, Stage, Stopwatch};
+use crate::codec::{
+    Components, DecodeError, Description, Fault, Format, Request, SparseLuma, jpeg, jpeg2000,
+};
+use crate::face::{self, Thumbnail};
+use crate::feature::neural::Portrait;
+use crate::pixel::{self, raster::Raster};
+use crate::plane::SampledPlane;
+use crate::source::Record;
+use crate::transform::low_band::low_band;
+
+fn format_of(image: &[u8]) -> Result<Format, DecodeError> {
+    Format::of(image).ok_or(DecodeError::new(Fault::Unsupported, "not JPEG 2000, JPEG, PNG or PGM"))
+}
+
+/// The error as the user is told it, with its offset counted from the start of the file.
+fn cause(error: DecodeError, record: &Record) -> String {
+    error.within(record.offset).to_string()
+}
+
+/// What the headers of an image say, or why they cannot be read.
+pub fn describe(record: &Record) -> Result<(Format, Description), String> {
+    let image = record.image();
+    let described = format_of(image).and_then(|format| {
+        let description = match format {
+            Format::Jpeg2000 => jpeg2000::describe(image),
+            Format::Jpeg => jpeg::describe(image),
+            Format::Png | Format::Pnm => pixel::raster::describe(image),
+        };
+        Ok((format, description?))
+    });
+    described.map_err(|error| cause(error, record))
+}
+
+/// An image as far as its decoder took it.
+pub enum Decoded<'a> {
+    /// By our JPEG 2000 decoder.
+    Jpeg2000(&'a jpeg2000::Coefficients),
+    /// By our JPEG decoder.
+    Jpeg(&'a jpeg::Coefficients),
+    /// To grey pixels.
+    Luma(SampledPlane),
+    /// To red, green and blue pixels.
+    Rgb(Box<[SampledPlane; 3]>),
+}
+
+impl Decoded<'_> {
+    /// The luma, synthesised if need be.
+    pub fn luma(self) -> SampledPlane {
+        match self {
+            Self::Jpeg2000(coefficients) => coefficients.luma(),
+            Self::Jpeg(coefficients) => coefficients.luma(),
+            Self::Luma(luma) => luma,
+            Self::Rgb(rgb) => SampledPlane::luma_of(&rgb),
+        }
+    }
+
+    /// Red, green and blue, synthesised if need be. The request must have been for all components.
+    pub fn rgb(self) -> [SampledPlane; 3] {
+        match self {
+            Self::Jpeg2000(coefficients) => coefficients.rgb(),
+            Self::Jpeg(coefficients) => coefficients.rgb(),
+            Self::Luma(luma) => [luma.clone(), luma.clone(), luma],
+            Self::Rgb(rgb) => *rgb,
+        }
+    }
+
+    fn into_face(
+        self,
+        form: Form,
+        record: &Record,
+        locator: &mut Option<face::Scratch>,
+    ) -> Result<Face, DecodeError> {
+        let mut sparse = SparseLuma::default();
+        match (form, self) {
+            (Form::Coefficients, Self::Jpeg2000(image)) => image.sparse_luma(&mut sparse)?,
+            (Form::Coefficients, Self::Jpeg(image)) => image.sparse_luma(&mut sparse)?,
+            (Form::Frame(levels), Self::Luma(pixels)) if pixels.step == [1.0; 2] => {
+                return Ok(Face::Frame(low_band(pixels.samples, levels)));
+            }
+            (Form::Coefficients | Form::Frame(_), image) => {
+                return Ok(Face::Frame(image.luma().samples));
+            }
+            (Form::Thumbnail, image) => {
+                return Ok(Face::Thumbnail(Thumbnail::new(&image.luma(), record.eyes)));
+            }
+            (Form::Portrait(align), image) => {
+                let locator = locator.get_or_insert_default();
+                let portrait = Portrait::new(image.rgb(), record.eyes, align, locator);
+                return Ok(Face::Portrait(portrait.into()));
+            }
+        }
+        Ok(Face::Coefficients(sparse))
+    }
+}
+
+fn decode_pixels(
+    format: Format,
+    image: &[u8],
+    request: &Request,
+) -> Result<Decoded<'static>, DecodeError> {
+    let (resolution, grey) = (request.resolution, request.components == Components::Luma);
+    Ok(match (format, grey) {
+        (Format::Jpeg2000, true) => Decoded::Luma(pixel::jpeg2000::luma(image, resolution)?),
+        (Format::Jpeg2000, false) => Decoded::Rgb(pixel::jpeg2000::rgb(image, resolution)?.into()),
+        (Format::Jpeg, true) => Decoded::Luma(pixel::jpeg::luma(image, resolution)?),
+        (Format::Jpeg, false) => Decoded::Rgb(pixel::jpeg::rgb(image, resolution)?.into()),
+        (Format::Png | Format::Pnm, true) => Decoded::Luma(Raster::decode(image)?.luma()),
+        (Format::Png | Format::Pnm, false) => Decoded::Rgb(Raster::decode(image)?.rgb().into()),
+    })
+}
+
+/// The decoders of one thread, with their scratch memory.
+#[derive(Default)]
+pub struct Reader {
+    jpeg2000: jpeg2000::Decoder,
+    jpeg: jpeg::Decoder,
+    /// Where this thread's time went.
+    pub stopwatch: Stopwatch,
+}
+
+impl Reader {
+    /// Decodes a batch and returns, for each record, what `take` made of it or why it failed.
+    pub fn decode<T>(
+        &mut self,
+        records: &[Record],
+        domain: Domain,
+        request: &Request,
+        mut take: impl FnMut(&Record, Decoded) -> Result<T, String>,
+    ) -> Vec<Result<T, String>> {
+        let mut results: Vec<_> = records.iter().map(|_| Err(String::new())).collect();
+        let mut finish = |place: usize, stage: Stage, decoded: Result<Decoded, DecodeError>| {
+            self.stopwatch.lap(stage);
+            let record = &records[place];
+            let decoded = decoded.map_err(|error| cause(error, record));
+            results[place] = decoded.and_then(|decoded| take(record, decoded));
+            self.stopwatch.lap(Stage::Plane);
+        };
+
+        let (mut wavelet, mut dct) = ((Vec::new(), Vec::new()), (Vec::new(), Vec::new()));
+        for (place, image) in records.iter().map(Record::image).enumerate() {
+            match (format_of(image), domain) {
+                (Ok(Format::Jpeg2000), Domain::Compressed) => wavelet.extend([(place, image)]),
+                (Ok(Format::Jpeg), Domain::Compressed) => dct.extend([(place, image)]),
+                (format, _) => {
+                    let pixels = format.and_then(|format| decode_pixels(format, image, request));
+                    finish(place, Stage::Decode, pixels);
+                }
+            }
+        }
+        self.jpeg2000.decode(&wavelet.1, request, &mut |index, image| {
+            finish(wavelet.0[index], Stage::Entropy, image.map(Decoded::Jpeg2000));
+        });
+        self.jpeg.decode(&dct.1, request, &mut |index, image| {
+            finish(dct.0[index], Stage::Entropy, image.map(Decoded::Jpeg));
+        });
+        results
+    }
+
+    /// Reads a batch into faces. Each goes through `admit` as soon as it exists, so that one which
+    /// is refused or made smaller is not held while the rest are decoded.
+    pub fn faces<T>(
+        &mut self,
+        records: &[Record],
+        intake: &Intake,
+        mut admit: impl FnMut(Face) -> Result<T, String>,
+    ) -> Vec<Result<T, String>> {
+        let mut locator = None;
+        self.decode(records, intake.domain, &intake.request, |record, decoded| {
+            let face = decoded.into_face(intake.form, record, &mut locator);
+            admit(face.map_err(|error| error.to_string())?)
+        })
+    }
+}
