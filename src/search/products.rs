@@ -40,6 +40,8 @@ pub(super) fn multiply_add<S: Simd>(
             return S::i32s::from_slice(simd, &multiply_add_avx2(avx2, sums, row, query));
         }
     }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = simd;
     let (row, query) = (halves::<S>(row), halves::<S>(query));
     let products = (row & 0xFF) * ((query << 8) >> 8) + ((row >> 8) & 0xFF) * (query >> 8);
     whole::<S>(halves::<S>(sums) + products)

@@ -128,9 +128,8 @@ impl Coefficients {
             let [across, down] = size.components[component].spacing;
             words.push(format!("tiles of {width}x{height} from {x},{y} sampled {across}x{down}"));
         }
-        if let [x, y] = size.component(component).start
-            && x + y > 0
-        {
+        let [x, y] = size.component(component).start;
+        if x + y > 0 {
             words.push(format!("origin {x},{y}"));
         }
         words.join(" and ")

@@ -58,6 +58,7 @@ pub(super) struct Vectors {
     pub level: Level,
     /// Use 64 lanes, made of narrower vectors, if the level is AVX2.
     #[cfg(test)]
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     pub widest: bool,
 }
 
