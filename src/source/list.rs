@@ -44,7 +44,11 @@ impl<R: BufRead> List<R> {
                 _ => {}
             }
             path.pop_if(|last| *last == separator);
-            path.pop_if(|last| (*last, separator) == (b'\r', b'\n'));
+            // A carriage return or space around a line goes, unless a file really has that name.
+            let trimmed = path.trim_ascii();
+            if separator == b'\n' && trimmed != path && !id::path_from_bytes(&path).exists() {
+                path = trimmed.to_vec();
+            }
         }
         Ok(Some(path))
     }

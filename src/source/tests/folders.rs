@@ -94,12 +94,18 @@ fn a_list_names_files_by_lines_or_by_nul() {
     let scratch = Scratch::new();
     let one = scratch.write("ann/a 1.jpg", jpeg(1)).display().to_string();
     let root = scratch.root.join("").display().to_string();
-    for (start, end) in [("", "\n"), ("\u{FEFF}", "\r\n\r\n"), ("", "\0")] {
+    for (start, end) in [("", "\n"), ("\u{FEFF}", "\r\n\r\n"), (" ", " \n\t\n"), ("", "\0")] {
         let text = format!("{start}{one}{end}{root}ann{end}{root}absent{end}{one}");
         assert_lines(
             scratch.describe(list::entries(text.as_bytes(), Ids::AsTyped)),
             &["ann/a 1.jpg is ann", "ann: a folder", "absent: ", "ann/a 1.jpg is ann"],
         );
+    }
+    #[cfg(unix)]
+    {
+        scratch.write("ann/a 1.jpg ", jpeg(2));
+        let spaced = scratch.describe(list::entries(format!("{one} \n").as_bytes(), Ids::AsTyped));
+        assert_lines(spaced, &["ann/a 1.jpg  is ann"]);
     }
     let image = scratch.describe(list::entries(&jpeg(1)[..], Ids::AsTyped));
     assert_lines(image, &["-: standard input must be a list of paths"]);
