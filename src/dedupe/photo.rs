@@ -18,9 +18,9 @@ use crate::{Error, Shard};
 
 /// Between signatures of the frame. Copies lie within it unless JPEG has posterised them.
 const REENCODED_RADIUS: f32 = 0.06;
-/// Between the same. Copies at JPEG quality 1 lie within it, and so do a few other photographs of
-/// one sitting in the same framing. Other people start at 0.3.
-const SIMILAR_RADIUS: f32 = 0.08;
+/// Between the same. Nearly all posterised copies lie within it. Passport photographs of one sitting
+/// start here if they are framed alike, and uncropped ones sooner. Other people start at 0.26.
+const SIMILAR_RADIUS: f32 = 0.09;
 /// Between signatures of the face. Most re-framed copies lie within it; other people start at 0.4.
 const REFRAMED_RADIUS: f32 = 0.25;
 /// Rows from which the principal axes are taken.
