@@ -174,6 +174,12 @@ impl Extractor {
             let steps = &first.unwrap_or(faces[0]).bands;
             let options = coefficients::Options { unweighted, preselection };
             let extractor = coefficients::Extractor::train(&faces, steps, options);
+            if extractor.len() == 0 {
+                return Err(Error::Settings(
+                    "the training images are blank: every coefficient that the method reads is zero"
+                        .into(),
+                ));
+            }
             return Ok(Self::Coefficients { layout, extractor });
         }
 
