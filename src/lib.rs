@@ -80,5 +80,5 @@ pub use feature::neural::Preset;
 pub use gallery::{Candidate, Gallery};
 pub use job::{Domain, Input, Outcome, Stage};
 pub use model::{FEWEST_PEOPLE, Kernel, Labels, Method, Model, Parameters, Settings, Wavelet};
-pub use shard::Shard;
+pub use shard::{Listing, Shard};
 pub use simd::{UnknownCap, instruction_set};

@@ -1,5 +1,6 @@
 //! Splits a job among machines by a hash of each id.
 
+use std::fmt;
 use std::str::FromStr;
 
 use crate::model::digest;
@@ -35,5 +36,48 @@ impl FromStr for Shard {
             }
             _ => Err("write I/N, with I from 1 to N"),
         }
+    }
+}
+
+/// A count and a digest of what a shard saw before it took its part. Shards add up to the whole job
+/// only if theirs are equal, which they are not if a machine lacks a mount or has other links.
+#[derive(Clone, Default)]
+pub struct Listing {
+    count: usize,
+    hasher: blake3::Hasher,
+}
+
+impl Listing {
+    /// That of a stored gallery with `count` faces, in the state with this `stamp`.
+    pub(crate) fn of_state(count: usize, stamp: &[u8]) -> Self {
+        Self { count, hasher: blake3::Hasher::new().update(stamp).clone() }
+    }
+
+    /// Adds a file or a face by its `names`, such as its id and its label.
+    pub fn add<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) {
+        self.count += 1;
+        for name in names {
+            // UTF-8 never has this byte.
+            self.hasher.update(name.as_bytes()).update(&[0xFF]);
+        }
+    }
+
+    /// The number of files or faces.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+}
+
+impl<'a, Names: IntoIterator<Item = &'a str>> FromIterator<Names> for Listing {
+    fn from_iter<I: IntoIterator<Item = Names>>(items: I) -> Self {
+        let mut listing = Self::default();
+        items.into_iter().for_each(|names| listing.add(names));
+        listing
+    }
+}
+
+impl fmt::Display for Listing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "count {}, digest {}", self.count, &self.hasher.finalize().to_hex()[..32])
     }
 }

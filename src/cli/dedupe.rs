@@ -6,14 +6,14 @@ use std::process::ExitCode;
 
 use anyhow::ensure;
 use coeface::dedupe::{Duplicates, Likeness, Photos, same_person};
-use coeface::gallery::Store;
+use coeface::gallery::{Member, Store};
 use coeface::source::Source;
 use coeface::{Settings, Shard};
 
-use super::gallery;
 use super::options::{ModelOptions, Rate};
 use super::output::{Cell, Format, Progress, Rows, counted, note};
 use super::review::Review;
+use super::{gallery, shard};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Same {
@@ -101,6 +101,16 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
         "{} holds no face that can be read",
         arguments.gallery.display()
     );
+    if arguments.shard.is_some() {
+        shard::report("gallery", &found.members.iter().map(Member::names).collect());
+    }
+    // Such a pair has one id on both sides, so its row does not show what is wrong.
+    for [a, b] in found.pairs.iter().map(|pair| pair.faces.map(|face| &found.members[face])) {
+        if a.id == b.id && a.label != b.label {
+            let (id, a, b) = (&a.id, &a.label, &b.label);
+            note(format_args!("warning: {id} stands under two labels, \"{a}\" and \"{b}\""));
+        }
+    }
     let groups = found.groups();
     if let Some(mut review) = review {
         for pair in &found.pairs {

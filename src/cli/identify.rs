@@ -12,6 +12,7 @@ use super::gallery;
 use super::options::{ModelOptions, Rate};
 use super::output::{Cell, Format, Progress, counted, note};
 use super::review::Review;
+use super::shard::{self, Share};
 
 const FIELDS: [&str; 6] = ["probe", "rank", "candidate", "label", "distance", "decision"];
 
@@ -78,9 +79,9 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     );
 
     progress.begin("probes", probes.size_hint().1.filter(|_| arguments.shard.is_none()));
-    let shard = arguments.shard.unwrap_or_default();
+    let mut share = Share::new(arguments.shard);
     let (mut rows, mut matches) = (progress.rows(format, &FIELDS), 0);
-    let probes = probes.filter(|file| shard.holds(file.id()));
+    let probes = probes.filter(|file| share.takes(file));
     gallery.identify(probes, arguments.top.get(), |outcome| {
         progress.see(&outcome);
         let Outcome::Done { identity, value: candidates, .. } = outcome else { return Ok(()) };
@@ -110,10 +111,12 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
         anyhow::Ok(())
     })?;
     progress.hide();
-    // A shard may get no probe at all, or only damaged ones, while the job as a whole goes well.
-    let is_done = progress.faces() > 0 || arguments.shard.is_some();
+    if arguments.shard.is_some() {
+        shard::report("gallery", &gallery.listing()?);
+    }
     let others = if arguments.probes.len() > 1 { " or the other sources" } else { "" };
-    ensure!(is_done, "no probe could be matched in {}{others}", arguments.probes[0].display());
+    let nothing = format!("no probe could be matched in {}{others}", arguments.probes[0].display());
+    share.finish(progress.faces(), &nothing)?;
     rows.finish()?;
     if let Some(review) = review {
         review

@@ -12,8 +12,10 @@ mod options;
 mod output;
 mod review;
 mod search;
+mod shard;
 mod shell;
 mod verify;
+mod warnings;
 
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -70,6 +72,7 @@ enum Command {
 
 fn run(Arguments { command, format, threads }: Arguments) -> anyhow::Result<ExitCode> {
     interrupt::listen()?;
+    warnings::show();
     coeface::instruction_set()?;
     rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from)).build_global()?;
     match command {

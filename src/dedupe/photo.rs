@@ -121,14 +121,15 @@ impl Photos {
         Duplicates::new(members, pairs)
     }
 
-    /// Makes the result independent of the order of the inputs. An id counts once.
+    /// Makes the result independent of the order of the inputs. An id counts once for each of its
+    /// labels, since one file under two names is the plainest of copies.
     fn sort_by_id(&mut self) {
-        if self.members.is_sorted_by(|a, b| a.id < b.id) {
+        if self.members.is_sorted_by(|a, b| a.names() < b.names()) {
             return;
         }
         let mut order: Vec<usize> = (0..self.members.len()).collect();
-        order.par_sort_by_key(|&row| &self.members[row].id);
-        order.dedup_by_key(|row| &self.members[*row].id);
+        order.par_sort_by_key(|&row| self.members[row].names());
+        order.dedup_by_key(|row| self.members[*row].names());
         for signatures in [&mut self.frames, &mut self.faces] {
             *signatures = order.iter().map(|&row| signatures[row]).collect();
         }

@@ -12,6 +12,8 @@ pub const COMMIT_AGE: Duration = Duration::from_secs(1);
 
 /// How long to wait for another process's commit or pass over the file.
 pub const PATIENCE: Duration = Duration::from_secs(3600);
+/// A wait that is longer than this, and so than most commits, is announced.
+pub const QUIET_WAIT: Duration = Duration::from_secs(1);
 
 /// A file up to this size is checked all through before each write.
 pub const CHECKED_BYTES: u64 = 64 << 20;

@@ -1,8 +1,12 @@
 //! A gallery: known faces as templates, and the search for a probe among them.
 //!
 //! A [`Gallery`] is made from a source, or from a [`Store`]: a file that a [`Writer`] keeps.
+//!
+//! What a stored gallery overcomes by itself, it reports as a warning of the `log` crate: a long
+//! wait for another process, a damaged index, and a model that has to be trained anew.
 
 mod cache;
+mod domain;
 mod indexed;
 mod limits;
 mod roster;
@@ -10,7 +14,6 @@ mod store;
 mod training;
 mod writer;
 
-use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -20,11 +23,11 @@ use self::indexed::{Indexed, View};
 pub use self::roster::{Member, Roster};
 pub use self::store::{FORMAT, MODEL_REVISION, ModelSummary, SharedModel, Store, Summary};
 pub use self::writer::{Event, Tally, Writer};
-use crate::Error;
 use crate::job::{Input, Intake, Outcome, Stage, stream, try_stream};
 use crate::model::{Model, Refusal, Settings, Workspace};
-use crate::search::Strategy;
+use crate::search::{Stamp, Strategy};
 use crate::source::{Record, Source};
+use crate::{Error, Listing};
 
 /// A gallery face that is near a probe.
 #[derive(Clone, Debug, PartialEq)]
@@ -42,6 +45,8 @@ pub struct Gallery {
     model: Model,
     faces: usize,
     templates: Templates,
+    /// The state in which a stored gallery was opened.
+    stamp: Option<Stamp>,
 }
 
 /// Where a gallery's templates are.
@@ -71,29 +76,30 @@ impl Gallery {
     }
 
     /// Readies a stored gallery for search. `choose` is given its settings and returns those that
-    /// are wanted; a conflict is named.
+    /// are wanted; a conflict is named. The domain is the default one unless `choose` changes it.
     ///
-    /// If the gallery has no model yet, or one of an earlier revision, one is trained in memory.
+    /// If the gallery has no model that can be loaded, one is trained in memory.
     pub fn from_store(
         store: Store,
         choose: impl FnOnce(Settings) -> Settings,
         strategy: Strategy,
     ) -> Result<Self, Error> {
-        let (model, faces, templates) = store.read(|| {
+        let (model, faces, stamp, templates) = store.read(|| {
             let store::Header { settings, faces, .. } = store.header()?;
             if faces == 0 {
                 return Err(store::Fault::Refused("the gallery holds no faces".into()));
             }
-            let wanted = choose(settings.clone());
+            let (wanted, stamp) = (choose(domain::unasked(settings.clone())), store.stamp()?);
+            domain::expect_asked(&settings, &wanted)?;
             let Some(SharedModel { model, pedigree, .. }) = store.model()? else {
-                let model = training::train(&store, &settings, &HashSet::new())?.model;
-                let model = model.adopt(&wanted)?;
+                let settings = Settings { domain: wanted.domain, ..settings };
+                let model = training::stand_in(&store, &settings)?.model.adopt(&wanted)?;
                 let roster = Roster::project(&store, &model, strategy)?;
-                return Ok((model, faces, Ok(roster)));
+                return Ok((model, faces, stamp, Ok(roster)));
             };
             let model = model.adopt(&wanted)?;
             let roster = View::read(&store, &model, strategy)?.into_roster();
-            Ok((model, faces, roster.map_err(|view| (view, pedigree.hash))))
+            Ok((model, faces, stamp, roster.map_err(|view| (view, pedigree.hash))))
         })?;
         let templates = match templates {
             Ok(roster) => Templates::Held(roster.into()),
@@ -101,7 +107,7 @@ impl Gallery {
                 Templates::Indexed(Indexed::new(store, view, hash, strategy).into())
             }
         };
-        Ok(Self { model, faces, templates })
+        Ok(Self { model, faces, templates, stamp: Some(stamp) })
     }
 
     /// Enrols `inputs` under a model that is already trained.
@@ -154,7 +160,7 @@ impl Gallery {
         roster::sort_by_id(&mut members, &mut templates);
         let roster = Roster::new(members, templates, &model, strategy);
         let templates = Templates::Held(roster.expect("templates have one length").into());
-        Ok(Self { model, faces, templates })
+        Ok(Self { model, faces, templates, stamp: None })
     }
 
     /// The model that made the templates.
@@ -165,6 +171,15 @@ impl Gallery {
     /// The number of faces.
     pub fn faces(&self) -> usize {
         self.faces
+    }
+
+    /// What the shards of a job must agree on: the state of a stored gallery, or else the ids and
+    /// labels of the faces.
+    pub fn listing(&self) -> Result<Listing, Error> {
+        Ok(match &self.stamp {
+            Some(stamp) => Listing::of_state(self.faces, stamp),
+            None => self.roster()?.members().iter().map(Member::names).collect(),
+        })
     }
 
     /// Every face's name and template. For a large stored gallery, each call reads them all.

@@ -20,6 +20,13 @@ pub struct Member {
     pub label: String,
 }
 
+impl Member {
+    /// Its id and its label, by which faces are ordered.
+    pub fn names(&self) -> [&str; 2] {
+        [&self.id, &self.label]
+    }
+}
+
 impl From<Identity> for Member {
     fn from(Identity { id, label, .. }: Identity) -> Self {
         Self { id, label }
@@ -30,7 +37,7 @@ impl From<Identity> for Member {
 pub(super) fn sort_by_id(members: &mut [Member], values: &mut [f32]) {
     let len = values.len() / members.len().max(1);
     let mut order: Vec<usize> = (0..members.len()).collect();
-    order.par_sort_by_key(|&row| &members[row].id);
+    order.par_sort_by_key(|&row| members[row].names());
     // Each cycle of the permutation is followed once, and its rows are marked as in place.
     for start in 0..order.len() {
         let mut row = start;

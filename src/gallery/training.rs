@@ -44,6 +44,13 @@ pub fn train(store: &Store, settings: &Settings, without: &HashSet<Key>) -> Resu
     Ok(SharedModel::new(model?, digests))
 }
 
+/// Trains a model in memory for a gallery that has none to load, and says so.
+pub fn stand_in(store: &Store, settings: &Settings) -> Result<SharedModel> {
+    let lack = store.lack()?;
+    log::warn!("note: {lack}, so one is trained for this run; `coeface retrain` stores one");
+    train(store, settings, &HashSet::new())
+}
+
 /// The template of each face, or why it has none.
 pub fn templates(
     model: &Model,
@@ -113,7 +120,7 @@ impl SharedModel {
     pub fn from_store(store: &Store) -> Result<Self, Error> {
         store.read(|| match store.model()? {
             Some(model) => Ok(model),
-            None => train(store, &store.header()?.settings, &HashSet::new()),
+            None => stand_in(store, &store.header()?.settings),
         })
     }
 

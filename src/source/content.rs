@@ -1,13 +1,14 @@
 //! Where an entry's bytes are, and how they are fetched.
 
 use std::cell::RefCell;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::archive::{Window, ZipMember};
 use crate::codec::DecodeError;
 use crate::container::Kind;
+use crate::files::read_unclaimed;
 use crate::limits::FILE_BYTES;
 
 /// How much is read before deciding whether a file is worth reading. Most portraits fit.
@@ -50,7 +51,11 @@ impl Content {
     /// All the bytes of an image or record, or the start of anything else.
     pub(super) fn read(self) -> io::Result<Vec<u8>> {
         match self {
-            Self::File(path) => read_wanted(&mut File::open(path)?, |f| Ok(f.metadata()?.len())),
+            Self::File(path) => {
+                let read =
+                    read_unclaimed(&path, |file| read_wanted(file, |f| Ok(f.metadata()?.len())));
+                Ok(read?.unwrap_or_else(|| super::DATABASE_SIGNATURE.into()))
+            }
             Self::Path(path) => match fs::metadata(&path)? {
                 metadata if metadata.is_file() => Self::File(path).read(),
                 metadata if metadata.is_dir() => Err(io::Error::other("a folder, not a file")),

@@ -53,6 +53,7 @@ pub struct SourceError {
 }
 
 const STANDARD_INPUT: &str = "-";
+const DATABASE_SIGNATURE: &[u8; 16] = b"SQLite format 3\0";
 
 type Entries = Box<dyn Iterator<Item = Entry> + Send>;
 
@@ -200,8 +201,8 @@ impl Iterator for Source {
 
 fn is_database(path: &Path) -> bool {
     let mut head = [0; 16];
-    let read = fs::File::open(path).and_then(|mut file| io::Read::read_exact(&mut file, &mut head));
-    read.is_ok() && &head == b"SQLite format 3\0"
+    let read = crate::files::read_unclaimed(path, |file| io::Read::read_exact(file, &mut head));
+    read.is_ok_and(|read| read.is_none() || &head == DATABASE_SIGNATURE)
 }
 
 /// The `size_hint` of a listing that may know how much is left.

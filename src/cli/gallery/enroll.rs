@@ -3,14 +3,15 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use coeface::gallery::{Event, Store};
+use coeface::gallery::Store;
 use coeface::source::{Source, canonical_id};
-use coeface::{Outcome, Settings, Shard};
+use coeface::{Settings, Shard};
 
-use super::open::{model_of, writer};
+use super::open::{model_of, settings_for, writer};
 use super::report::{finish_adding, follow};
 use crate::cli::options::ModelOptions;
 use crate::cli::output::Progress;
+use crate::cli::shard::Share;
 
 /// Add faces to a stored gallery, making it if need be
 ///
@@ -30,8 +31,8 @@ pub struct Arguments {
     #[arg(long, value_name = "GALLERY")]
     model: Option<PathBuf>,
     /// Enrol only the files whose ids fall to part I of N
-    #[arg(long, value_name = "I/N", default_value = "1/1")]
-    shard: Shard,
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
     #[command(flatten)]
     options: ModelOptions,
 }
@@ -46,25 +47,20 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     }
     let (writer, _whole) = writer(&file, true)?;
 
-    progress.begin("faces", source.size_hint().1.filter(|_| shard == Shard::default()));
-    // The gallery may lie in its own source, and closing a file ends SQLite's locks on it.
-    let own = canonical_id(&file.to_string_lossy());
-    let inputs = source.filter(|entry| shard.holds(entry.id()) && entry.id() != own);
-    let (mut follow, mut skipped) = (follow(&mut progress), false);
-    let observe = |event: Event| {
-        skipped |= matches!(event, Event::Read(Outcome::Skipped(_)));
-        follow(event);
-    };
+    progress.begin("faces", source.size_hint().1.filter(|_| shard.is_none()));
+    // The gallery and the files beside it may lie in its own source.
+    let (own, mut share) = (canonical_id(&file.to_string_lossy()), Share::new(shard));
+    let is_own =
+        |id: &str| matches!(id.strip_prefix(&own), Some("" | "-index" | "-journal" | "-lock"));
+    let inputs = source.filter(|entry| !is_own(entry.id()) && share.takes(entry));
     let tally = if let Some(model) = model {
-        writer.enrol_with(inputs, &model, &options.over(model.settings().clone()), observe)
+        let settings = settings_for(&options, model.settings());
+        writer.enrol_with(inputs, &model, &settings, follow(&mut progress))
     } else {
-        let settings = options.over(writer.store().summary()?.settings);
-        writer.enrol(inputs, &settings, observe)
+        let settings = settings_for(&options, &writer.store().summary()?.settings);
+        writer.enrol(inputs, &settings, follow(&mut progress))
     }?;
-    drop(follow);
-    let read = tally.added + tally.replaced + tally.unchanged;
-    // A shard may rightly get none of the files.
-    let is_idle_shard = shard != Shard::default() && !skipped;
-    anyhow::ensure!(read > 0 || is_idle_shard, "no face could be enrolled");
+    progress.hide();
+    share.finish(tally.added + tally.replaced + tally.unchanged, "no face could be enrolled")?;
     Ok(finish_adding(progress, "Enrolled", &tally))
 }

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use coeface::gallery::{MODEL_REVISION, SharedModel, Store, Writer};
-use coeface::{Gallery, Settings};
+use coeface::gallery::{SharedModel, Store, Writer};
+use coeface::{Domain, Gallery, Settings};
 
 use crate::cli::interrupt;
 use crate::cli::options::ModelOptions;
@@ -18,7 +18,8 @@ pub fn open(
     progress: &mut Progress,
 ) -> anyhow::Result<Gallery> {
     let strategy = options.tuning.search;
-    if let Some(store) = stored(path, progress)? {
+    if Store::is_gallery(path) {
+        let store = Store::open(path)?;
         // Its index may have to be written anew.
         let _whole = interrupt::put_off();
         return Ok(Gallery::from_store(store, |own| options.over(own), strategy)?);
@@ -44,30 +45,15 @@ pub fn model_of(
     options: &ModelOptions,
     progress: &mut Progress,
 ) -> anyhow::Result<SharedModel> {
-    if let Some(store) = stored(path, progress)? {
-        return Ok(SharedModel::from_store(&store)?);
+    if Store::is_gallery(path) {
+        return Ok(SharedModel::from_store(&Store::open(path)?)?);
     }
     progress.begin("model", None);
     let settings = options.settings(Settings::default())?;
     Ok(SharedModel::from_source(path, &settings, |face| progress.see(face))?)
 }
 
-fn stored(path: &Path, progress: &Progress) -> anyhow::Result<Option<Store>> {
-    if !Store::is_gallery(path) {
-        return Ok(None);
-    }
-    let store = Store::open(path)?;
-    let summary = store.summary()?;
-    let (state, remedy) = match summary.model {
-        Some(model) if model.revision < MODEL_REVISION => {
-            ("a model of an earlier coeface", "retrain")
-        }
-        None if summary.faces > 0 => ("no model yet", "enroll"),
-        _ => return Ok(Some(store)),
-    };
-    progress.note(format_args!(
-        "note: {} has {state}, so one is trained for this run; `coeface {remedy}` stores one",
-        path.display()
-    ));
-    Ok(Some(store))
+/// `options` over the `stored` settings of a gallery or a model, whose domain does not carry over.
+pub fn settings_for(options: &ModelOptions, stored: &Settings) -> Settings {
+    options.over(Settings { domain: Domain::default(), ..stored.clone() })
 }

@@ -15,7 +15,8 @@ use crate::cli::output::{Progress, counted};
 pub struct Arguments {
     /// The stored gallery
     file: PathBuf,
-    /// The faces to erase, by any spelling of their paths; the files need not exist any more
+    /// The faces to erase, by any spelling of their paths; the files need not exist any more. A
+    /// record or an archive stands for all its faces, and FILE#2 for one
     #[arg(required = true, value_name = "ID")]
     ids: Vec<PathBuf>,
 }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use coeface::Settings;
 
-use super::open::{model_of, writer};
+use super::open::{model_of, settings_for, writer};
 use super::report::follow;
 use crate::cli::options::ModelOptions;
 use crate::cli::output::{Progress, counted};
@@ -32,13 +32,13 @@ pub fn run(Arguments { file, model, options }: Arguments) -> anyhow::Result<Exit
     let model = model.map(|path| model_of(&path, &options, &mut progress)).transpose()?;
     let (writer, _whole) = writer(&file, false)?;
     let tally = if let Some(model) = model {
-        writer.take_model(&model, &options.over(model.settings().clone()), follow(&mut progress))
+        writer.take_model(&model, &settings_for(&options, model.settings()), follow(&mut progress))
     } else {
         let own = writer.store().summary()?.settings;
         // One method's length and options mean nothing to another.
         let base = match options.method {
             Some(method) if method != own.method => {
-                Settings { labels: own.labels, domain: own.domain, ..Settings::default() }
+                Settings { labels: own.labels, ..Settings::default() }
             }
             _ => own,
         };

@@ -1,5 +1,7 @@
 //! The rows of one face: its name, its picture and its template.
 
+use std::path::Path;
+
 use rusqlite::{OptionalExtension, Row, params};
 use serde::{Deserialize, Serialize};
 
@@ -48,12 +50,8 @@ impl Facts {
     /// Whether these facts tell nothing new beside `stored`. A file that is reached by another
     /// way, such as by its own path, must not lose what its folder or its manifest said of it.
     pub fn repeat(&self, stored: &Self) -> bool {
-        let weight = |facts: &Self| match facts.identity.label_origin {
-            LabelOrigin::Stem => 0,
-            LabelOrigin::Folder => 1,
-            LabelOrigin::Manifest => 2,
-        };
-        self == stored || (self.content == stored.content && weight(self) < weight(stored))
+        let is_lighter = weight(&self.identity) < weight(&stored.identity);
+        self == stored || (self.content == stored.content && is_lighter)
     }
 
     fn read(row: &Row) -> Result<(Key, Self)> {
@@ -69,6 +67,20 @@ impl Facts {
         let Identity { id, label, label_origin: origin, set, group } = identity;
         seal(&[&id, &label], encode(&Details { origin, set, group, content, bytes, eyes }))
     }
+}
+
+/// How far a face's label is believed over another for the same file.
+pub fn weight(identity: &Identity) -> u8 {
+    match identity.label_origin {
+        LabelOrigin::Stem => 0,
+        LabelOrigin::Folder => 1,
+        LabelOrigin::Manifest => 2,
+    }
+}
+
+/// The number in `id`, if it is that of a second or later face of `file`.
+pub fn face_number(id: &str, file: &str) -> Option<u32> {
+    id.strip_prefix(file)?.strip_prefix('#')?.parse().ok()
 }
 
 /// Enough of a photograph to make its template again.
@@ -146,6 +158,51 @@ impl Store {
 
     pub(in crate::gallery) fn find(&self, id: &str) -> Result<Option<(Key, Facts)>> {
         self.row(&format!("{FACES} FROM faces WHERE id = ?"), [id], Facts::read)
+    }
+
+    /// The faces that are named after `file`: its second and later ones, or if `mark` is `!` and not
+    /// `#`, those of its members.
+    pub(in crate::gallery) fn within(&self, file: &str, mark: u8) -> Result<Vec<(Key, Facts)>> {
+        let [start, end] = [mark, mark + 1].map(|mark| format!("{file}{}", char::from(mark)));
+        let mut faces = Vec::new();
+        self.each_row(
+            &format!("{FACES} FROM faces WHERE id > ? AND id < ?"),
+            [start, end],
+            |row| {
+                faces.push(Facts::read(row)?);
+                Ok(())
+            },
+        )?;
+        // Both marks are also ordinary characters of file names.
+        faces.retain(|(_, Facts { identity: Identity { id, .. }, .. })| {
+            (mark == b'!' || face_number(id, file).is_some()) && !Path::new(id).exists()
+        });
+        Ok(faces)
+    }
+
+    /// Hands over the key and the image's digest of each face whose key is above `after`, in order
+    /// of key. For speed it checks no seal, so it serves only to find faces that are then read.
+    pub(in crate::gallery) fn each_content(
+        &self,
+        after: Key,
+        mut take: impl FnMut(Key, Digest) -> Result<()>,
+    ) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Content {
+            content: Digest,
+        }
+        self.each_row("SELECT key, details FROM faces WHERE key > ? ORDER BY key", [after], |row| {
+            let details = decode(row.get_ref(1)?.as_blob()?);
+            let Content { content } =
+                details.map_err(|_| Fault::Damaged("a face's details cannot be read".into()))?;
+            take(row.get(0)?, content)
+        })
+    }
+
+    /// A key that is below that of any face yet to be added, and below no other.
+    pub(in crate::gallery) fn last_key(&self) -> Result<Key> {
+        let query = "SELECT coalesce(max(key), 0) FROM faces";
+        Ok(self.connection.query_row(query, [], |row| row.get(0))?)
     }
 
     /// The id and label of a face, unless it has been removed.

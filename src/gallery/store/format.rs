@@ -1,14 +1,13 @@
 //! The file format, which `docs/galleries.md` describes.
 
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use flate2::Crc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Fault, Result};
+use crate::files::read_unclaimed;
 
 /// The version of the tables. Every release reads all earlier versions.
 pub const FORMAT: u32 = 1;
@@ -44,18 +43,22 @@ pub fn schema() -> String {
     )
 }
 
-/// Reads the header without SQLite, which might write to another program's database.
-pub fn check_header(path: &Path) -> Result<()> {
+/// Fails unless the file is a gallery. It does without SQLite, which might write to another
+/// program's database.
+pub fn check_signature(path: &Path) -> Result<()> {
     let (metadata, mut header) = (path.metadata()?, [0; 72]);
     if !metadata.is_file() || metadata.len() < header.len() as u64 {
         return Err(Fault::Foreign);
     }
-    File::open(path)?.read_exact(&mut header)?;
-    let field = |at: usize| u32::from_be_bytes(*header[at..].first_chunk().expect("four bytes"));
-    if !header.starts_with(b"SQLite format 3\0") || field(68) != APPLICATION_ID {
-        return Err(Fault::Foreign);
-    }
-    match field(60) {
+    let is_open = read_unclaimed(path, |file| file.read_exact(&mut header))?.is_none();
+    let is_signed =
+        header.starts_with(b"SQLite format 3\0") && header.ends_with(&APPLICATION_ID.to_be_bytes());
+    if is_open || is_signed { Ok(()) } else { Err(Fault::Foreign) }
+}
+
+/// Fails unless this release reads tables of that `version`.
+pub fn check_version(version: u32) -> Result<()> {
+    match version {
         0 => Err(Fault::Damaged("it has no format version".into())),
         1..=FORMAT => Ok(()),
         newer => Err(Fault::Newer(format!("format {newer}"))),
@@ -63,10 +66,10 @@ pub fn check_header(path: &Path) -> Result<()> {
 }
 
 fn checksum(beside: &[&str], payload: &[u8]) -> [u8; 4] {
-    let mut crc = Crc::new();
+    let mut crc = crc32fast::Hasher::new();
     beside.iter().for_each(|text| crc.update(text.as_bytes()));
     crc.update(payload);
-    crc.sum().to_le_bytes()
+    crc.finalize().to_le_bytes()
 }
 
 /// Appends a checksum, since SQLite keeps none. It also covers the texts `beside` it in the row.

@@ -5,6 +5,7 @@ use rusqlite::{Row, params};
 use super::format::{MODEL_REVISION, decode, encode, seal, unseal};
 use super::{Fault, Key, Result, Store};
 use crate::Error;
+use crate::gallery::domain;
 use crate::model::{Digest, Model, Settings};
 use crate::search::Stamp;
 
@@ -64,6 +65,7 @@ impl SharedModel {
 
     /// The model ready for use under `wanted` settings; see [`Model::adopt`]. It is stored as it was.
     pub(in crate::gallery) fn adopt(self, wanted: &Settings) -> Result<Self, Error> {
+        domain::expect_asked(self.settings(), wanted)?;
         Ok(Self { model: self.model.adopt(wanted)?, ..self })
     }
 }
@@ -71,7 +73,7 @@ impl SharedModel {
 impl Store {
     pub(in crate::gallery) fn header(&self) -> Result<Header> {
         let read = |row: &Row| {
-            let settings = decode(unseal(&[], row.get_ref(0)?.as_blob()?)?)?;
+            let settings = domain::lasting(decode(unseal(&[], row.get_ref(0)?.as_blob()?)?)?);
             Ok(Header { settings, faces: row.get::<_, u32>(1)? as usize, allowance: row.get(2)? })
         };
         let header = self.row("SELECT settings, faces, allowance FROM gallery", [], read)?;
@@ -100,12 +102,22 @@ impl Store {
         })
     }
 
-    /// The stored model, if there is one of this revision.
+    /// The stored model, if there is one of this revision. If not, [`Self::lack`] says why.
     pub(in crate::gallery) fn model(&self) -> Result<Option<SharedModel>> {
         let Some(pedigree) = self.pedigree()?.filter(Pedigree::is_current) else { return Ok(None) };
         let bytes = self.model_bytes(&pedigree)?;
         // Sound bytes that do not load are a model of another make, which retraining replaces.
         Ok(decode(&bytes).ok().map(|model| SharedModel { model, pedigree, bytes }))
+    }
+
+    /// What a gallery has in place of a [model](Self::model), for a warning.
+    pub(in crate::gallery) fn lack(&self) -> Result<String> {
+        let what = match self.pedigree()? {
+            None => "no model yet",
+            Some(pedigree) if pedigree.is_current() => "a model that cannot be loaded",
+            Some(_) => "a model of an earlier coeface",
+        };
+        Ok(format!("{} has {what}", self.path.display()))
     }
 
     pub(super) fn model_bytes(&self, pedigree: &Pedigree) -> Result<Vec<u8>> {

@@ -1,32 +1,29 @@
 //! A gallery's file: an SQLite database.
 //!
 //! It uses a rollback journal and short transactions. Unlike a write-ahead log, that leaves no old
-//! page about once a commit is done, and works in read-only folders and on network file systems.
+//! page about once a commit is done, and works in read-only folders.
 
 mod faces;
 mod fault;
 mod format;
 mod header;
+mod locking;
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use rusqlite::{Connection, OpenFlags, Params, Transaction, TransactionBehavior};
+use rusqlite::{Connection, OpenFlags, Params};
 
-pub(super) use self::faces::{Facts, Kept, Key, Picture};
+pub(super) use self::faces::{Facts, Kept, Key, Picture, face_number, weight};
 pub(super) use self::fault::{Fault, Result, naming};
 pub(super) use self::format::TEMPLATE_COLUMNS;
 pub use self::format::{FORMAT, MODEL_REVISION};
 pub use self::header::SharedModel;
 pub(super) use self::header::{Hash, Header, Pedigree};
-use super::limits::{CHECKED_BYTES, PATIENCE};
+use super::limits::CHECKED_BYTES;
 use crate::Error;
 use crate::face::Thumbnail;
+use crate::files::Claim;
 use crate::model::Settings;
-
-/// Between two looks at a lock. SQLite's own pauses grow so long that they miss the gaps between
-/// a busy writer's commits.
-const PAUSE: Duration = Duration::from_millis(2);
 
 /// A stored gallery, open for reading. Other processes may write to it meanwhile.
 pub struct Store {
@@ -35,6 +32,8 @@ pub struct Store {
     path: PathBuf,
     /// With links resolved, so that all spellings share the files beside it.
     real_path: PathBuf,
+    /// It comes after the connection, so that it is dropped after it.
+    _claim: Claim,
 }
 
 /// What a stored gallery holds.
@@ -68,16 +67,19 @@ pub struct ModelSummary {
 impl Store {
     /// Whether the file at `path` claims to be a stored gallery, whatever its name.
     pub fn is_gallery(path: impl AsRef<Path>) -> bool {
-        !matches!(format::check_header(path.as_ref()), Err(Fault::Foreign | Fault::Io(_)))
+        format::check_signature(path.as_ref()).is_ok()
     }
 
     /// Opens the gallery at `path`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         naming(path, || {
-            format::check_header(path)?;
+            format::check_signature(path)?;
             let store = Self::connect(path)?;
-            store.snapshot(|| store.header().and(store.pedigree()))?;
+            store.snapshot(|| {
+                format::check_version(store.pragma("user_version")?)?;
+                store.header().and(store.pedigree())
+            })?;
             Ok(store)
         })
     }
@@ -93,18 +95,16 @@ impl Store {
 
     fn connect(path: &Path) -> Result<Self> {
         let real_path = path.canonicalize()?;
+        let _claim = Claim::new(&real_path)?;
         // A reader too asks to write, to undo a killed commit. SQLite makes do if it may not.
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let mut connection = Connection::open_with_flags(&real_path, flags)?;
-        connection.busy_handler(Some(|looks: i32| {
-            std::thread::sleep(PAUSE);
-            PAUSE * looks.unsigned_abs() < PATIENCE
-        }))?;
+        connection.busy_handler(Some(locking::wait_for(path)))?;
         connection.execute_batch(
             "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA synchronous = EXTRA;
              PRAGMA trusted_schema = OFF; PRAGMA cache_size = -16384;",
         )?;
-        Ok(Self { connection, path: path.into(), real_path })
+        Ok(Self { connection, path: path.into(), real_path, _claim })
     }
 
     /// The gallery's counts, settings and model.
@@ -125,11 +125,11 @@ impl Store {
         self.read(|| self.find(id)?.map(|(key, _)| Ok(self.picture(key)?.thumbnail)).transpose())
     }
 
-    /// Reads the whole file, and fails if any of it is damaged.
+    /// Reads the whole file, and fails if any of it is damaged. [`Self::repair_index`] does the same
+    /// for its index.
     pub fn verify(&self) -> Result<(), Error> {
         self.read(|| {
-            let check = "PRAGMA integrity_check(1)";
-            let verdict: String = self.connection.query_row(check, [], |row| row.get(0))?;
+            let verdict: String = self.pragma("integrity_check(1)")?;
             if verdict != "ok" {
                 return Err(Fault::Damaged(verdict.lines().last().unwrap_or_default().into()));
             }
@@ -168,33 +168,8 @@ impl Store {
         with_suffix(&self.real_path, suffix)
     }
 
-    /// Runs `action` on one state of the gallery, and names the gallery in its error.
-    pub(super) fn read<T>(&self, action: impl FnOnce() -> Result<T>) -> Result<T, Error> {
-        naming(&self.path, || self.snapshot(action))
-    }
-
-    /// Runs `action` on one state of the gallery: after its first query, no writer can commit.
-    pub(super) fn snapshot<T>(&self, action: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.transact(TransactionBehavior::Deferred, action)
-    }
-
-    /// Runs `action` with all readers shut out, and keeps its changes only if it succeeds.
-    pub(super) fn commit<T>(&self, action: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.transact(TransactionBehavior::Exclusive, action)
-    }
-
-    fn transact<T>(
-        &self,
-        how: TransactionBehavior,
-        action: impl FnOnce() -> Result<T>,
-    ) -> Result<T> {
-        if !self.connection.is_autocommit() {
-            return action();
-        }
-        let transaction = Transaction::new_unchecked(&self.connection, how)?;
-        let value = action()?;
-        transaction.commit()?;
-        Ok(value)
+    fn pragma<T: rusqlite::types::FromSql>(&self, pragma: &str) -> rusqlite::Result<T> {
+        self.connection.query_row(&format!("PRAGMA {pragma}"), [], |row| row.get(0))
     }
 
     pub(super) fn run(&self, statements: &str) -> Result<()> {

@@ -5,14 +5,13 @@ use std::time::Instant;
 use super::{Event, Job};
 use crate::gallery::cache;
 use crate::gallery::limits::{COMMIT_AGE, COMMIT_BYTES, COMMIT_FACES};
-use crate::gallery::store::{Kept, Result};
+use crate::gallery::store::{Facts, Kept, Result, weight};
 
 /// A face, and its template if the gallery has a model.
 pub type Arrival = (Kept, Option<Vec<f32>>);
 
 #[derive(Default)]
 pub struct Batch {
-    /// No two have the same id.
     arrivals: Vec<Arrival>,
     /// Ids of faces to erase.
     departures: Vec<String>,
@@ -50,19 +49,20 @@ impl Job<'_> {
         store.commit(|| {
             let (mut header, pedigree) = (store.header()?, store.pedigree()?);
             let (mut erased, mut was_trained_on) = (Vec::new(), false);
-            let mut erase = |id: &str, successor| -> Result<bool> {
-                let Some((key, old)) = store.find(id)? else { return Ok(false) };
+            let mut erase = |id: &str, successor| -> Result<Option<Facts>> {
+                let Some((key, old)) = store.find(id)? else { return Ok(None) };
                 let in_sample = pedigree.as_ref().is_some_and(|p| p.was_trained_on(old.content));
                 was_trained_on |= in_sample && successor != Some(old.content);
                 erased.push(key);
-                store.delete(key).map(|()| true)
+                store.delete(key).map(|()| Some(old))
             };
             for id in &departures {
-                dropped.extend(erase(id, None)?.then_some(id));
+                dropped.extend(erase(id, None)?.map(|_| id));
             }
             for (face, template) in &arrivals {
-                let id = &face.facts.identity.id;
-                replaced.extend(erase(id, Some(face.facts.content))?.then_some(id));
+                let new = &face.facts.identity;
+                let old = erase(&new.id, Some(face.facts.content))?;
+                replaced.extend(old.map(|old| (old.identity, new)));
                 let key = store.insert(face)?;
                 if let Some(template) = template {
                     store.insert_template("templates", key, template)?;
@@ -82,7 +82,12 @@ impl Job<'_> {
         self.tally.added += arrivals.len() - replaced.len();
         self.tally.replaced += replaced.len();
         self.tally.removed += dropped.len();
-        replaced.into_iter().for_each(|id| (self.observe)(Event::Replaced(id)));
+        for (old, new) in replaced {
+            (self.observe)(Event::Replaced(&new.id));
+            if old.label != new.label && weight(&old) >= weight(new) {
+                (self.observe)(Event::Relabelled { id: &new.id, old: &old.label, new: &new.label });
+            }
+        }
         dropped.into_iter().for_each(|id| (self.observe)(Event::Dropped(id)));
         Ok(())
     }

@@ -1,21 +1,24 @@
 //! Adding the faces of a source.
 
-use std::collections::HashSet;
 use std::sync::Mutex;
 
 use super::batch::{Arrival, Batch};
+use super::repeats::{Seen, Turn};
 use super::{Event, Job, Tally, Writer};
 use crate::Error;
-use crate::gallery::store::{Facts, Fault, Header, Kept, Picture, Result, SharedModel, Store};
+use crate::gallery::store::{
+    Facts, Fault, Header, Kept, Picture, Result, SharedModel, Store, face_number,
+};
 use crate::gallery::training::{needs_images, templates};
 use crate::job::{Face, Input, Outcome, try_stream};
-use crate::model::{Model, Settings, Workspace, digest};
-use crate::source::Record;
+use crate::model::{Model, Settings, Workspace};
+use crate::source::{Record, Skip};
 
 impl Writer {
     /// Adds the faces of `inputs` that are new or changed, and trains if that is due. Ids should be
-    /// canonical, and of inputs with the same id the first counts. `settings` must agree with those
-    /// of a gallery that has faces.
+    /// canonical. Of inputs with one id, the first with the weightiest label counts, and one with
+    /// another label of that weight is skipped. `settings` must agree with those of a gallery that
+    /// has faces.
     pub fn enrol(
         self,
         inputs: impl Iterator<Item: Input> + Send,
@@ -41,7 +44,8 @@ impl Writer {
             let header = job.store.header()?;
             match job.store.pedigree()?.filter(|own| own.is_current()) {
                 Some(own) if own.hash == model.pedigree.hash => {
-                    job.store.set_header(&Header { allowance: None, ..header })?;
+                    job.store
+                        .commit(|| job.store.set_header(&Header { allowance: None, ..header }))?;
                 }
                 Some(_) if header.faces > 0 => {
                     let advice = "leave out --model, or change it with `coeface retrain --model`";
@@ -61,7 +65,7 @@ impl Writer {
 struct Change {
     /// The face, unless it is there already.
     arrival: Option<Arrival>,
-    /// The stored faces of its file that come after it and are no longer in the file.
+    /// For the first face of a file, the stored faces that are no longer in the file.
     departures: Vec<String>,
 }
 
@@ -96,51 +100,48 @@ impl Job<'_> {
             Ok(standing.into_iter().map(change).collect())
         };
 
-        let (mut batch, mut seen) = (Batch::default(), HashSet::new());
+        let (mut batch, mut seen) = (Batch::default(), Seen::default());
+        let last_key = self.store.last_key()?;
         let deliver = |outcome: Outcome<Change>| {
             self.go_on()?;
-            let (notice, face) = outcome.split();
-            (self.observe)(Event::Read(&notice));
-            if let Some((identity, Change { arrival, departures })) = face
-                && seen.insert(digest(identity.id.as_bytes()))
-            {
-                batch.drop_faces(departures);
-                match arrival {
-                    Some(arrival) => batch.add(arrival),
-                    None => self.tally.unchanged += 1,
+            let (mut notice, face) = outcome.split();
+            if let Some((identity, Change { arrival, departures })) = face {
+                match seen.offer(&identity) {
+                    Turn::Take => {
+                        batch.drop_faces(departures);
+                        match arrival {
+                            Some(arrival) => batch.add(arrival),
+                            None => self.tally.unchanged += 1,
+                        }
+                    }
+                    Turn::Repeat => {}
+                    Turn::Clash(cause) => notice = Outcome::Skipped(Skip { identity, cause }),
                 }
             }
+            (self.observe)(Event::Read(&notice));
             if batch.is_due() { self.commit(&mut batch) } else { Ok(()) }
         };
         try_stream(inputs, read, deliver, |fault: Fault| fault)?;
         self.commit(&mut batch)?;
+        self.name_copies(last_key)?;
         self.catch_up(settings)
     }
 }
 
 /// For each face, whether it is new or changed, and its [`Change::departures`].
 fn compare(store: &Store, faces: &[Facts]) -> Result<Vec<(bool, Vec<String>)>> {
-    let (mut standing, mut file, mut number) = (Vec::new(), "", 1);
-    for (place, face) in faces.iter().enumerate() {
-        if number == 1 {
-            file = &face.identity.id;
-        }
-        let later = |number| format!("{file}#{number}");
-        let mut departures = Vec::new();
-        number += 1;
+    let (mut standing, mut rest) = (Vec::new(), faces);
+    while let [first, later @ ..] = rest {
         // The faces of a file are in one batch, one after another.
-        if faces.get(place + 1).is_none_or(|next| next.identity.id != later(number)) {
-            for id in (number..).map(later) {
-                // `#2` may also end the name of another file.
-                if store.find(&id)?.is_none() || std::path::Path::new(&id).exists() {
-                    break;
-                }
-                departures.push(id);
-            }
-            number = 1;
+        let file = &first.identity.id;
+        let numbers = later.iter().map_while(|face| face_number(&face.identity.id, file));
+        let (count, last) = numbers.fold((1, 1), |(count, last), n| (count + 1, n.max(last)));
+        let stored = store.within(file, b'#')?.into_iter().map(|(_, face)| face.identity.id);
+        let mut departures = stored.filter(|id| face_number(id, file) > Some(last)).collect();
+        for face in rest.split_off(..count).expect("they were counted") {
+            let is_new = store.find(&face.identity.id)?.is_none_or(|(_, old)| !face.repeat(&old));
+            standing.push((is_new, std::mem::take(&mut departures)));
         }
-        let stored = store.find(&face.identity.id)?;
-        standing.push((stored.is_none_or(|(_, stored)| !face.repeat(&stored)), departures));
     }
     Ok(standing)
 }

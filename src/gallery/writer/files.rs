@@ -77,11 +77,11 @@ pub fn resolve(path: &Path) -> io::Result<PathBuf> {
 
 /// Puts a gallery with no faces at the resolved, vacant and locked `path`, whole or not at all.
 pub fn create(path: &Path) -> Result<()> {
-    // SQLite would play a deleted gallery's journal back into the new one.
-    let draft = with_suffix(path, "-unfinished");
-    for file in [with_suffix(path, "-journal"), with_suffix(&draft, "-journal"), draft.clone()] {
-        delete_if_present(&file)?;
+    // SQLite would play a deleted gallery's journal or log back into the new one.
+    for suffix in ["-journal", "-wal", "-shm", "-unfinished-journal", "-unfinished"] {
+        delete_if_present(&with_suffix(path, suffix))?;
     }
+    let draft = with_suffix(path, "-unfinished");
     StoredIndex::delete(&with_suffix(path, cache::SUFFIX))?;
     private_file(&draft)?;
     Store::format(&draft).inspect_err(|_| _ = fs::remove_file(&draft))?;

@@ -1,15 +1,15 @@
 //! Adding the faces of other stored galleries.
 
-use std::collections::HashSet;
 use std::path::Path;
 
 use super::batch::{Arrival, Batch};
+use super::repeats::{Seen, Turn};
 use super::{Event, Job, Tally, Writer};
 use crate::Error;
 use crate::gallery::store::{Fault, Header, Kept, Key, Pedigree, Result, SharedModel, Store};
 use crate::gallery::training::{needs_images, next_faces, templates_in_parallel};
 use crate::job::Outcome;
-use crate::model::{Digest, Settings, digest};
+use crate::model::Settings;
 use crate::source::Skip;
 
 impl Writer {
@@ -34,10 +34,12 @@ impl Writer {
             if is_blank {
                 job.start_from(parts, &settings)?;
             }
-            let (model, mut seen) = (job.model_for(&settings)?, HashSet::new());
+            let (model, mut seen) = (job.model_for(&settings)?, Seen::default());
+            let last_key = job.store.last_key()?;
             for part in parts {
                 job.copy(part, &settings, model.as_ref(), &mut seen)?;
             }
+            job.name_copies(last_key)?;
             job.catch_up(&settings)
         })
     }
@@ -45,10 +47,14 @@ impl Writer {
 
 fn expect_method(part: &Store, wanted: &Settings) -> Result<()> {
     let own = part.header()?.settings;
-    if own.method == wanted.method && needs_images(&own) == needs_images(wanted) {
+    let differences = [
+        ("--method", own.method != wanted.method),
+        ("--align", needs_images(&own) != needs_images(wanted)),
+        ("--domain", own.domain != wanted.domain),
+    ];
+    let Some((option, _)) = differences.into_iter().find(|&(_, differs)| differs) else {
         return Ok(());
-    }
-    let option = if own.method == wanted.method { "--align" } else { "--method" };
+    };
     Err(Fault::Refused(format!(
         "its {option} conflicts with the gallery: it was made by --method {}, and the gallery by \
          --method {}",
@@ -79,13 +85,13 @@ impl Job<'_> {
         )
     }
 
-    /// Copies the faces of `part` whose ids are not among those `seen`.
+    /// Copies the faces of `part`, less those that earlier parts had.
     fn copy(
         &mut self,
         part: &Store,
         settings: &Settings,
         model: Option<&SharedModel>,
-        seen: &mut HashSet<Digest>,
+        seen: &mut Seen,
     ) -> Result<()> {
         let mut after = 0;
         loop {
@@ -97,9 +103,11 @@ impl Job<'_> {
             let mut fresh = Vec::new();
             self.store.snapshot(|| {
                 for (mut face, template) in faces {
-                    let id = &face.facts.identity.id;
-                    let stored = self.store.find(id)?;
-                    if !seen.insert(digest(id.as_bytes())) {
+                    let stored = self.store.find(&face.facts.identity.id)?;
+                    let turn = seen.offer(&face.facts.identity);
+                    if let Turn::Clash(cause) = turn {
+                        self.tell(&face, Some(cause));
+                    } else if let Turn::Repeat = turn {
                         let differs =
                             stored.is_some_and(|(_, it)| it.content != face.facts.content);
                         let cause = "an earlier part has another photograph with this id";

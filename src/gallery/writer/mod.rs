@@ -5,12 +5,14 @@ mod enrol;
 mod files;
 mod merge;
 mod remove;
+mod repeats;
 mod retrain;
 
 use std::iter;
 use std::path::Path;
 
 use self::files::Lock;
+use super::domain;
 use super::store::{Fault, Header, Result, SharedModel, Store, naming};
 use crate::Error;
 use crate::job::Outcome;
@@ -27,6 +29,31 @@ pub enum Event<'a> {
     Replaced(&'a str),
     /// The face with this id was erased, since its file now holds fewer faces.
     Dropped(&'a str),
+    /// A face took the place of one with its id and another label of as much weight.
+    Relabelled {
+        /// The id of both.
+        id: &'a str,
+        /// The label that it had.
+        old: &'a str,
+        /// The label that it has now.
+        new: &'a str,
+    },
+    /// A face was added whose image, byte for byte, another has.
+    Copy {
+        /// The added face.
+        id: &'a str,
+        /// The first face with that image.
+        of: &'a str,
+    },
+    /// The face with this id was erased, since the name of its file or archive was given.
+    Included(&'a str),
+    /// A face is left whose image, byte for byte, is that of an erased one.
+    Twin {
+        /// The face that is left.
+        id: &'a str,
+        /// The erased face.
+        of: &'a str,
+    },
     /// No face has the id that was spelled so.
     Unknown(&'a str),
     /// A model is being trained or taken, and this many faces will get new templates.
@@ -115,6 +142,7 @@ impl Writer {
             }
             let store = Store::open(path)?;
             store.verify_if_small()?;
+            store.use_rollback_journal()?;
             Ok(Self { store, created, stop: Box::new(|| false), _lock: lock })
         })
     }
@@ -170,8 +198,9 @@ impl Job<'_> {
             self.discard_draft()?;
             return Ok(Some(shared));
         }
-        let Header { settings, faces, .. } = self.store.header()?;
-        if faces > 0 && settings != *wanted {
+        let Header { settings, faces, allowance } = self.store.header()?;
+        if faces > 0 && settings != domain::lasting(wanted.clone()) {
+            domain::expect_asked(&settings, wanted)?;
             return Err(Fault::Refused(format!(
                 "the options conflict with the gallery, which was begun with --method {}; leave \
                  them out, or change them with `coeface retrain`",
@@ -183,6 +212,15 @@ impl Job<'_> {
             Model::train(iter::empty::<Record>(), wanted, |_| {})
         {
             return Err(error.into());
+        }
+        if self.store.pedigree()?.is_some() {
+            let shared = match allowance {
+                None => {
+                    "; give it to the galleries that shared the old one with `coeface retrain --model`"
+                }
+                Some(_) => "",
+            };
+            log::warn!("note: {}, so a new one is trained and stored{shared}", self.store.lack()?);
         }
         self.install(wanted, None, Some(0), &[])?;
         Ok(None)

@@ -5,43 +5,67 @@ use std::collections::BTreeMap;
 use super::{Event, Job, Tally, Writer};
 use crate::Error;
 use crate::gallery::cache;
-use crate::gallery::store::{Fault, Header, Key, Result};
+use crate::gallery::store::{Facts, Fault, Header, Key, Result};
 use crate::source::canonical_id;
 
 impl Writer {
     /// Erases the faces with these ids, in any spelling, all in one commit. If the model was trained
     /// on any of them, that commit also replaces the model.
+    ///
+    /// The name of a record or an archive stands for all its faces, and `FILE#1` for the first alone.
     pub fn remove(
         self,
         ids: &[impl AsRef<str>],
         observe: impl FnMut(Event),
     ) -> Result<Tally, Error> {
         self.work(observe, |job| {
-            let (store, mut doomed) = (job.store, BTreeMap::new());
-            for id in ids.iter().map(AsRef::as_ref) {
-                match store
-                    .find(id)?
-                    .map_or_else(|| store.find(&canonical_id(id)), |face| Ok(Some(face)))?
-                {
-                    Some((key, facts)) => _ = doomed.insert(key, facts.content),
-                    None => (job.observe)(Event::Unknown(id)),
+            let (mut doomed, mut included) = (BTreeMap::new(), Vec::new());
+            for spelling in ids.iter().map(AsRef::as_ref) {
+                let (mut id, mut faces) = (spelling.to_owned(), job.named(spelling)?);
+                if faces.is_empty() {
+                    id = canonical_id(spelling);
+                    faces = job.named(&id)?;
                 }
+                if faces.is_empty() {
+                    (job.observe)(Event::Unknown(spelling));
+                }
+                let is_within = |(_, face): &&(_, Facts)| face.identity.id.len() > id.len();
+                included.extend(faces.iter().filter(is_within).map(|&(key, _)| key));
+                doomed.extend(faces);
+            }
+            if doomed.is_empty() {
+                return Ok(());
             }
             let keys: Vec<_> = doomed.keys().copied().collect();
-            job.tally.removed = keys.len();
-            let pedigree = store.pedigree()?;
-            if pedigree.is_some_and(|model| doomed.values().any(|&c| model.was_trained_on(c))) {
-                job.erase_with_model(&keys)
-            } else if keys.is_empty() {
-                Ok(())
+            let pedigree = job.store.pedigree()?;
+            if pedigree
+                .is_some_and(|it| doomed.values().any(|face| it.was_trained_on(face.content)))
+            {
+                job.erase_with_model(&keys)?;
             } else {
-                job.erase(&keys)
+                job.erase(&keys)?;
             }
+            job.tally.removed = keys.len();
+            included
+                .iter()
+                .for_each(|key| (job.observe)(Event::Included(&doomed[key].identity.id)));
+            job.name_twins(doomed.values())
         })
     }
 }
 
 impl Job<'_> {
+    /// The faces that `id` stands for.
+    fn named(&self, id: &str) -> Result<Vec<(Key, Facts)>> {
+        let store = self.store;
+        let mut faces = Vec::from_iter(store.find(id)?);
+        faces.extend([store.within(id, b'#')?, store.within(id, b'!')?].concat());
+        match id.strip_suffix("#1") {
+            Some(file) if faces.is_empty() => Ok(Vec::from_iter(store.find(file)?)),
+            _ => Ok(faces),
+        }
+    }
+
     fn erase(&self, keys: &[Key]) -> Result<()> {
         let store = self.store;
         store.commit(|| {

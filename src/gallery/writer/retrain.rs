@@ -54,11 +54,10 @@ impl Job<'_> {
 
     /// Ends a job that added faces with the settings `used`: trains if due, and readies the index.
     pub(super) fn catch_up(&mut self, used: &Settings) -> Result<()> {
-        let Header { settings, faces, allowance } = self.store.header()?;
+        let Header { faces, allowance, .. } = self.store.header()?;
         let is_due = self.store.pedigree()?.is_none() || allowance.is_some_and(|left| left < 0);
         if faces > 0 && is_due {
-            // The decoders were chosen for this job alone.
-            self.retrain(&Settings { domain: settings.domain, ..used.clone() }, &[])?;
+            self.retrain(used, &[])?;
         }
         self.refresh_cache()
     }
