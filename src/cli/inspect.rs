@@ -37,7 +37,7 @@ pub struct Arguments {
     /// Files or any other sources; or else stored galleries
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// Read all of a stored gallery for damage, however large it is
+    /// Read all of a stored gallery and its index for damage, however large they are
     #[arg(long)]
     check: bool,
 }
@@ -84,9 +84,11 @@ fn galleries(paths: &[PathBuf], check: bool, format: Format) -> anyhow::Result<E
     let mut rows = Rows::stdout(format, &GALLERY_FIELDS);
     for path in paths {
         let summary = Store::open(path).and_then(|store| {
-            if check {
-                store.verify()?;
-            } else if !store.verify_if_small()? {
+            let is_read =
+                if check { store.verify().map(|()| true) } else { store.verify_if_small() }?;
+            if is_read {
+                store.repair_index()?.into_iter().for_each(|damage| progress.skip(damage));
+            } else {
                 progress
                     .note(format_args!("note: --check reads all of {} for damage", path.display()));
             }

@@ -1,5 +1,6 @@
 //! The search of a large stored gallery, which reads no more of it than the candidates' names.
 
+use std::io;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use ndarray::ArrayView2;
@@ -9,27 +10,43 @@ use super::store::{Fault, Hash, Result, Store};
 use super::{Candidate, Roster};
 use crate::Error;
 use crate::model::Model;
-use crate::search::{Index, Neighbour, Stamp, Strategy};
+use crate::search::{Hit, Searcher, Stamp, Strategy};
 
 /// The faces of one state of a gallery.
 pub struct View {
     stamp: Stamp,
-    cached: Option<(Cache, Index)>,
+    cached: Option<Searcher>,
     /// The faces that the cache lacks.
     recent: Roster,
 }
 
 /// What the two parts of a view hold for each probe.
-type Found = (Vec<Vec<Neighbour>>, Vec<Vec<Candidate>>);
+type Found = (Vec<Vec<Hit>>, Vec<Vec<Candidate>>);
+
+/// The candidates of each probe.
+type Ranked = Vec<Vec<Candidate>>;
 
 impl View {
     pub fn read(store: &Store, model: &Model, strategy: Strategy) -> Result<Self> {
-        let cache = cache::refreshed(store, model.dims())?;
+        match Self::with(cache::refreshed(store, model.dims())?, store, model, strategy) {
+            Err(Fault::Io(damage)) => Self::after(&damage, store, model, strategy),
+            view => view,
+        }
+    }
+
+    /// A view that does without the index which showed `damage`.
+    fn after(damage: &io::Error, store: &Store, model: &Model, strategy: Strategy) -> Result<Self> {
+        Self::with(cache::replaced(store, model.dims(), damage)?, store, model, strategy)
+    }
+
+    fn with(
+        cache: Option<Cache>,
+        store: &Store,
+        model: &Model,
+        strategy: Strategy,
+    ) -> Result<Self> {
         let after = cache.as_ref().map_or(0, |cache| cache.last_key);
-        let cached = cache.map(|cache| {
-            let index = Index::from_stored(&cache.index, model.settings().metric, strategy);
-            (cache, index)
-        });
+        let cached = cache.map(|cache| cache.index.into_searcher(strategy)).transpose()?;
         let recent = Roster::read(store, after, model, strategy)?;
         Ok(Self { stamp: store.stamp()?, cached, recent })
     }
@@ -39,26 +56,45 @@ impl View {
         if self.cached.is_none() { Ok(self.recent) } else { Err(self.into()) }
     }
 
-    fn search(&self, templates: ArrayView2<f32>, top: usize) -> Found {
-        let cached = self.cached.as_ref().map(|(_, index)| index.nearest(templates, top));
-        (cached.unwrap_or_default(), self.recent.nearest(templates, top))
+    fn search(&self, templates: ArrayView2<f32>, depth: usize) -> io::Result<Found> {
+        let cached =
+            self.cached.as_ref().map(|index| index.nearest(templates, depth)).transpose()?;
+        Ok((cached.unwrap_or_default(), self.recent.nearest(templates, depth)))
     }
 
-    /// Names the cached faces, less any that have been removed, and ranks them among the others.
-    fn rank(&self, store: &Store, found: Found, top: usize) -> Result<Vec<Vec<Candidate>>> {
-        let (cached, mut ranked) = found;
-        let Some((cache, _)) = &self.cached else { return Ok(ranked) };
-        for (candidates, neighbours) in ranked.iter_mut().zip(cached) {
-            for Neighbour { row, distance } in neighbours {
-                let Some(key) = cache.index.key(row) else { continue };
-                let name = store.name_of(key.cast_signed())?;
-                candidates.extend(name.map(|(id, label)| Candidate { id, label, distance }));
+    /// The `top` candidates of each probe. A fault of the index gives [`Fault::Io`].
+    fn answer(&self, store: &Store, templates: ArrayView2<f32>, top: usize) -> Result<Ranked> {
+        let mut depth = top;
+        loop {
+            match rank(store, self.search(templates, depth)?, depth, top)? {
+                Some(ranked) => return Ok(ranked),
+                None => depth = depth.saturating_mul(2),
             }
-            candidates.sort_by(|a, b| a.distance.total_cmp(&b.distance).then(a.id.cmp(&b.id)));
-            candidates.truncate(top);
         }
-        Ok(ranked)
     }
+}
+
+/// Names the cached faces that a search to some `depth` has found, and ranks them among the others.
+/// If so many have been removed since that a face beyond the depth may belong to the `top`, there is
+/// no result.
+fn rank(store: &Store, found: Found, depth: usize, top: usize) -> Result<Option<Ranked>> {
+    let (cached, mut ranked) = found;
+    for (candidates, hits) in ranked.iter_mut().zip(cached) {
+        let (may_be_more, recent) = (hits.len() == depth, candidates.len());
+        for (key, distance) in hits {
+            let name = store.name_of(key.cast_signed())?;
+            candidates.extend(name.map(|(id, label)| Candidate { id, label, distance }));
+        }
+        if may_be_more && candidates.len() - recent < top {
+            return Ok(None);
+        }
+        candidates.sort_by(|a, b| a.distance.total_cmp(&b.distance).then(a.id.cmp(&b.id)));
+        candidates.truncate(top);
+    }
+    if top > 0 && ranked.iter().any(Vec::is_empty) {
+        return Err(Fault::Refused("all its faces were removed meanwhile".into()));
+    }
+    Ok(Some(ranked))
 }
 
 /// A stored gallery that is searched through its index. It holds no lock between searches.
@@ -82,25 +118,49 @@ impl Indexed {
         Ok(store.pedigree()?.is_some_and(|pedigree| pedigree.hash == self.hash))
     }
 
+    /// Whether a newer view should be read: faces were erased since this one, and a replaced face has
+    /// a successor that it lacks. A retrained gallery has no templates that this model could use.
+    fn is_outdated(&self, store: &Store, view: &View) -> Result<bool> {
+        Ok(store.last_key_at(&view.stamp)?.is_none() && self.has_same_model(store)?)
+    }
+
     pub fn nearest(
         &self,
         model: &Model,
         templates: ArrayView2<f32>,
         top: usize,
-    ) -> Result<Vec<Vec<Candidate>>, Error> {
+    ) -> Result<Ranked, Error> {
+        // The search holds no lock, so that other threads and writers can go on. If the gallery or
+        // its index then proves to have changed, it is done again within one snapshot.
         let view = self.lock().1.clone();
         let found = view.search(templates, top);
         let (store, latest) = &mut *self.lock();
         store.read(|| {
-            // Once retrained, the gallery has nothing newer that this model can be used with.
-            if store.last_key_at(&view.stamp)?.is_some() || !self.has_same_model(store)? {
-                return view.rank(store, found, top);
+            if let Ok(found) = found
+                && !self.is_outdated(store, &view)?
+                && let Some(ranked) = rank(store, found, top, top)?
+            {
+                return Ok(ranked);
             }
-            // Faces were erased from the index under the view, and some may have successors.
-            if store.last_key_at(&latest.stamp)?.is_none() {
+            if self.is_outdated(store, latest)? {
                 *latest = View::read(store, model, self.strategy)?.into();
             }
-            latest.rank(store, latest.search(templates, top), top)
+            let damage = match latest.answer(store, templates, top) {
+                Err(Fault::Io(damage)) => damage,
+                ranked => return ranked,
+            };
+            *latest = Arc::new(if self.has_same_model(store)? {
+                View::after(&damage, store, model, self.strategy)?
+            } else {
+                let recent = Roster::project(store, model, self.strategy)?;
+                View { stamp: store.stamp()?, cached: None, recent }
+            });
+            latest.answer(store, templates, top).map_err(|fault| match fault {
+                Fault::Io(damage) => {
+                    Fault::Refused(format!("its new index is damaged too ({damage})"))
+                }
+                fault => fault,
+            })
         })
     }
 

@@ -3,10 +3,8 @@
 //! A *block* holds sixteen rows in *lines* of sixteen 32-bit words, a word for each row. First comes
 //! a line for each quad, with [`BIAS`] added; then lines of steps, errors and constants in `f32`.
 
-use std::sync::Arc;
-
 use fearless_simd::prelude::*;
-use memmap2::{Mmap, MmapMut};
+use memmap2::MmapMut;
 
 use super::Metric;
 use super::products::BIAS;
@@ -24,12 +22,10 @@ pub(super) const TILE_ROWS: usize = 2 * BLOCK_ROWS;
 const SAMPLE: usize = 63;
 
 pub(super) struct Codes {
-    pub metric: Metric,
     /// Subtracted from every point, so that the bytes are not spent on a shared offset.
     pub centre: Vec<f32>,
-    /// Holds the blocks from byte `start` to its end. A mapping aligns lines with the cache's.
-    pub map: Arc<Mmap>,
-    pub start: usize,
+    /// The blocks. A mapping aligns lines with the cache's.
+    map: MmapMut,
 }
 
 impl Codes {
@@ -41,12 +37,11 @@ impl Codes {
         #[cfg(target_os = "linux")]
         let _ = map.advise(memmap2::Advice::HugePage);
         encode(rows, metric, &centre, bytemuck::cast_slice_mut(&mut map));
-        let map = Arc::new(map.make_read_only().expect("the mapping is ours"));
-        Self { metric, centre, map, start: 0 }
+        Self { centre, map }
     }
 
     pub fn lines(&self) -> &[Line] {
-        bytemuck::cast_slice(&self.map[self.start..])
+        bytemuck::cast_slice(&self.map)
     }
 }
 

@@ -1,12 +1,14 @@
 //! An index: vectors, a metric, and a way to pass over rows that are too far.
 
+use std::convert::Infallible;
+
 use fearless_simd::Level;
 use ndarray::{Array2, ArrayView2};
 
 use super::codes::Codes;
 use super::ranking::Ranking;
 use super::rows::Rows;
-use super::stored::{Mapped, StoredIndex};
+use super::scan::Part;
 use super::tree::{AXES, Tree};
 use super::{Metric, Neighbour, scan};
 
@@ -29,11 +31,6 @@ pub enum Strategy {
     Scan,
 }
 
-enum Vectors {
-    Owned(Array2<f32>),
-    Mapped(Mapped),
-}
-
 enum Filter {
     None,
     Codes(Codes),
@@ -41,22 +38,20 @@ enum Filter {
 }
 
 impl Filter {
-    /// `ready` are codes that need not be made again if they suit the metric.
-    fn new(rows: Rows, metric: Metric, strategy: Strategy, ready: Option<Codes>) -> Self {
+    fn new(rows: Rows, metric: Metric, strategy: Strategy) -> Self {
         if strategy == Strategy::KdTree {
-            Self::Tree(Box::new(Tree::new(rows, metric, |row| rows.contains(row))))
+            Self::Tree(Box::new(Tree::new(rows, metric, |_| true)))
         } else if metric == Metric::L1 || rows.count < FEWEST_CODED_ROWS {
             Self::None
         } else {
-            let ready = ready.filter(|codes| codes.metric == metric);
-            Self::Codes(ready.unwrap_or_else(|| Codes::new(rows, metric)))
+            Self::Codes(Codes::new(rows, metric))
         }
     }
 }
 
 /// Finite vectors, one per row, ready for exact search.
 pub struct Index {
-    vectors: Vectors,
+    vectors: Array2<f32>,
     metric: Metric,
     filter: Filter,
 }
@@ -67,20 +62,12 @@ impl Index {
         if !vectors.is_standard_layout() {
             vectors = vectors.as_standard_layout().into_owned();
         }
-        let rows = Rows::new(vectors.view(), &[]);
+        let rows = Rows::new(vectors.view());
         if strategy == Strategy::Auto && tree_is_faster(rows, metric) {
             strategy = Strategy::KdTree;
         }
-        let filter = Filter::new(rows, metric, strategy, None);
-        Self { vectors: Vectors::Owned(vectors), metric, filter }
-    }
-
-    /// Searches a stored index where it lies. A kd-tree, or a scan for another metric than the one
-    /// it was written for, first reads every row; so `Auto` scans.
-    pub(crate) fn from_stored(stored: &StoredIndex, metric: Metric, strategy: Strategy) -> Self {
-        let mapped = stored.mapped();
-        let filter = Filter::new(mapped.rows(), metric, strategy, Some(mapped.codes()));
-        Self { vectors: Vectors::Mapped(mapped), metric, filter }
+        let filter = Filter::new(rows, metric, strategy);
+        Self { vectors, metric, filter }
     }
 
     /// The strategy in use, which is never `Auto`.
@@ -88,12 +75,9 @@ impl Index {
         if matches!(self.filter, Filter::Tree(_)) { Strategy::KdTree } else { Strategy::Scan }
     }
 
-    /// The indexed vectors. An erased row of a stored index is all zeros.
+    /// The indexed vectors.
     pub fn vectors(&self) -> ArrayView2<'_, f32> {
-        match &self.vectors {
-            Vectors::Owned(vectors) => vectors.view(),
-            Vectors::Mapped(mapped) => mapped.vectors(),
-        }
+        self.vectors.view()
     }
 
     /// The `k` nearest rows to each query, nearest first, with ties going to the lower row. It runs
@@ -134,33 +118,54 @@ impl Index {
         radius: f32,
         most: usize,
     ) -> Vec<Vec<Neighbour>> {
-        let mut rows = match &self.vectors {
-            Vectors::Owned(vectors) => Rows::new(vectors.view(), &[]),
-            Vectors::Mapped(mapped) => mapped.rows(),
-        };
+        let mut rows = Rows::new(self.vectors.view());
         rows.count = rows.count.min(count);
-        let most = most.min(rows.count);
-        if most == 0 || radius < 0.0 || radius.is_nan() {
-            return vec![Vec::new(); queries.nrows()];
-        }
-        assert_eq!(queries.ncols(), rows.dimensions, "the queries and the rows differ in length");
-        let queries = queries.as_standard_layout();
-        let mut searches: Vec<_> = (Rows::new(queries.view(), &[]).iter())
-            .map(|query| (query, Ranking::new(radius, most)))
-            .collect();
-        for pass in searches.chunks_mut(QUERIES_PER_PASS) {
-            match &self.filter {
-                Filter::None => scan::plain(level, rows, self.metric, pass),
-                Filter::Codes(codes) => scan::quantized(level, rows, codes, pass),
-                Filter::Tree(tree) => {
-                    for (query, ranking) in pass {
-                        tree.search(rows, query, most, ranking);
+        let Ok(found) =
+            rank_in_passes((rows.count, rows.dimensions), queries, radius, most, |pass| {
+                match &self.filter {
+                    Filter::None => scan::plain(level, rows, self.metric, pass),
+                    Filter::Codes(codes) => {
+                        let all = Part {
+                            first: 0,
+                            count: rows.count,
+                            lines: codes.lines(),
+                            vectors: &rows,
+                        };
+                        scan::quantized(level, self.metric, &codes.centre, pass, |visit| {
+                            visit(all)
+                        });
+                    }
+                    Filter::Tree(tree) => {
+                        for (query, ranking) in pass {
+                            tree.search(rows, query, most.min(rows.count), ranking);
+                        }
                     }
                 }
-            }
-        }
-        searches.into_iter().map(|(_, ranking)| ranking.into_neighbours()).collect()
+                Ok::<_, Infallible>(())
+            });
+        found
     }
+}
+
+/// The `most` nearest rows within `radius` of each query, in a table of that `shape`. `pass` offers
+/// the rows to some of the queries at a time.
+pub(super) fn rank_in_passes<E>(
+    (rows, dimensions): (usize, usize),
+    queries: ArrayView2<f32>,
+    radius: f32,
+    most: usize,
+    pass: impl FnMut(&mut [(&[f32], Ranking)]) -> Result<(), E>,
+) -> Result<Vec<Vec<Neighbour>>, E> {
+    let most = most.min(rows);
+    if most == 0 || radius < 0.0 || radius.is_nan() {
+        return Ok(vec![Vec::new(); queries.nrows()]);
+    }
+    assert_eq!(queries.ncols(), dimensions, "the queries and the rows differ in length");
+    let queries = queries.as_standard_layout();
+    let search = |query| (query, Ranking::new(radius, most));
+    let mut searches: Vec<_> = Rows::new(queries.view()).iter().map(search).collect();
+    searches.chunks_mut(QUERIES_PER_PASS).try_for_each(pass)?;
+    Ok(searches.into_iter().map(|(_, ranking)| ranking.into_neighbours()).collect())
 }
 
 /// The crossing point that the `strategy` benchmark shows on Gaussian vectors.

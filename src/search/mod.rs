@@ -27,4 +27,4 @@ pub use index::{Index, Strategy};
 pub use metric::Metric;
 pub(crate) use pairs::{Pair, pairs_within};
 pub use ranking::Neighbour;
-pub(crate) use stored::{Stamp, StoredIndex, StoredWriter};
+pub(crate) use stored::{Hit, Searcher, Stamp, StoredIndex, StoredWriter};

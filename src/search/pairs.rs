@@ -37,7 +37,7 @@ pub fn pairs_within(
     reports: impl Fn(usize) -> bool + Sync,
 ) -> Vec<Pair> {
     let vectors = vectors.as_standard_layout();
-    let rows = Rows::new(vectors.view(), &[]);
+    let rows = Rows::new(vectors.view());
     let most = most.max(1);
     let surplus = surplus_copies(rows, most);
     let tree = Tree::new(rows, Metric::L2, |row| !surplus[row]);

@@ -1,21 +1,19 @@
-//! A borrowed table of vectors, from memory or from a mapped file.
+//! A borrowed table of vectors.
 
 use ndarray::ArrayView2;
 
 #[derive(Clone, Copy)]
 pub(super) struct Rows<'a> {
     values: &'a [f32],
-    /// A byte per row, zero where it has been erased. Rows past its end are present.
-    presence: &'a [u8],
     pub count: usize,
     pub dimensions: usize,
 }
 
 impl<'a> Rows<'a> {
     /// `vectors` must be in standard layout.
-    pub fn new(vectors: ArrayView2<'a, f32>, presence: &'a [u8]) -> Self {
+    pub fn new(vectors: ArrayView2<'a, f32>) -> Self {
         let values = vectors.to_slice().expect("standard layout");
-        Self { values, presence, count: vectors.nrows(), dimensions: vectors.ncols() }
+        Self { values, count: vectors.nrows(), dimensions: vectors.ncols() }
     }
 
     #[inline(always)]
@@ -25,7 +23,7 @@ impl<'a> Rows<'a> {
 
     #[inline(always)]
     pub fn contains(&self, row: usize) -> bool {
-        row < self.count && self.presence.get(row) != Some(&0)
+        row < self.count
     }
 
     pub fn iter(self) -> impl Iterator<Item = &'a [f32]> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::{Level, prelude::*};
 
 use super::Metric;
-use super::codes::{BLOCK_ROWS, Codes, Line, TILE_ROWS, lines_per_block};
+use super::codes::{BLOCK_ROWS, Line, TILE_ROWS, lines_per_block};
 use super::metric::tolerance;
 use super::products::{cancel_bias, multiply_add, prefetch, total};
 use super::quantize::{Quantizer, Role, SEGMENT_QUADS, Summary};
@@ -26,55 +26,65 @@ const LINES_AHEAD: usize = 96;
 /// ones wait for the end of their stretch, while their vectors come from memory.
 const PROMPT_ROWS: usize = 2048;
 
-/// Splits the rows into runs of whole tiles that stay in the cache.
-fn stretches(rows: Rows, bytes_per_value: usize) -> impl Iterator<Item = Range<usize>> {
-    let length = STRETCH_BYTES.div_ceil(rows.dimensions.max(1) * bytes_per_value);
-    let length = length.next_multiple_of(TILE_ROWS);
-    (0..rows.count).step_by(length).map(move |start| start..rows.count.min(start + length))
+/// Where a scan of codes gets the vectors of the rows that it cannot rule out.
+pub(super) trait Vectors {
+    /// The vector of a row, if it is in memory.
+    fn at_hand(&self, row: usize) -> Option<&[f32]>;
+
+    /// The vector of a row, unless the row is to be left out.
+    fn fetch(&self, row: usize) -> Option<&[f32]> {
+        self.at_hand(row)
+    }
+}
+
+impl Vectors for Rows<'_> {
+    fn at_hand(&self, row: usize) -> Option<&[f32]> {
+        Some(self.get(row))
+    }
+}
+
+/// A run of rows. Its `lines` and `vectors` count them from 0, and rankings from `first`.
+#[derive(Clone, Copy)]
+pub(super) struct Part<'a> {
+    pub first: usize,
+    pub count: usize,
+    pub lines: &'a [Line],
+    pub vectors: &'a dyn Vectors,
+}
+
+/// Splits `count` rows into runs of whole tiles that stay in the cache.
+fn stretches(count: usize, row_bytes: usize) -> impl Iterator<Item = Range<usize>> {
+    let length = STRETCH_BYTES.div_ceil(row_bytes.max(1)).next_multiple_of(TILE_ROWS);
+    (0..count).step_by(length).map(move |start| start..count.min(start + length))
 }
 
 /// Offers every row to every query.
 pub(super) fn plain(level: Level, rows: Rows, metric: Metric, searches: &mut [(&[f32], Ranking)]) {
-    for stretch in stretches(rows, size_of::<f32>()) {
+    for stretch in stretches(rows.count, rows.dimensions * size_of::<f32>()) {
         for (query, ranking) in &mut *searches {
             dispatch!(level, simd => for row in stretch.clone() {
-                if rows.contains(row) {
-                    ranking.offer(row, metric.distance_with(simd, query, rows.get(row)));
-                }
+                ranking.offer(row, metric.distance_with(simd, query, rows.get(row)));
             });
         }
     }
 }
 
-/// Offers each query the rows that their codes cannot rule out.
-pub(super) fn quantized(
+/// Offers each query the rows that their codes, which were made about `centre`, cannot rule out.
+/// `parts` hands the rows to its argument a part at a time, and its result is returned.
+pub(super) fn quantized<T>(
     level: Level,
-    rows: Rows,
-    codes: &Codes,
+    metric: Metric,
+    centre: &[f32],
     searches: &mut [(&[f32], Ranking)],
-) {
-    let mut quantizer = Quantizer::new(codes.metric, &codes.centre);
-    let mut probes = Vec::with_capacity(searches.len());
-    for (query, ranking) in searches {
-        let mut probe = dispatch!(level, simd => Probe::new(simd, &mut quantizer, query, ranking));
-        probe.tighten(codes.metric);
-        probes.push(probe);
-    }
-    let scan = Scan { level, rows, metric: codes.metric, lines: codes.lines() };
+    parts: impl FnOnce(&mut dyn FnMut(Part)) -> T,
+) -> T {
+    let mut probes = Probe::all(level, metric, centre, searches);
     let (grouped, rest) = probes.as_chunks_mut::<GROUP>();
     let mut groups: Vec<_> = grouped.iter_mut().map(Group::new).collect();
     let mut rest: Vec<_> = rest.as_chunks_mut::<1>().0.iter_mut().map(Group::new).collect();
-    for stretch in stretches(rows, 1) {
-        for group in &mut groups {
-            dispatch!(level, simd => scan.visit(simd, stretch.clone(), group));
-        }
-        for lone in &mut rest {
-            dispatch!(level, simd => scan.visit(simd, stretch.clone(), lone));
-        }
-        let grouped = groups.iter_mut().flat_map(|group| &mut *group.probes);
-        let probes = grouped.chain(rest.iter_mut().flat_map(|lone| &mut *lone.probes));
-        probes.filter(|probe| !probe.queue.is_empty()).for_each(|probe| scan.measure(probe));
-    }
+    parts(&mut |part| {
+        Scan { level, metric, dimensions: centre.len(), part }.run(&mut groups, &mut rest)
+    })
 }
 
 /// A query with its quantized form and its current test.
@@ -100,6 +110,23 @@ struct Probe<'a> {
 }
 
 impl<'a> Probe<'a> {
+    fn all(
+        level: Level,
+        metric: Metric,
+        centre: &[f32],
+        searches: &'a mut [(&[f32], Ranking)],
+    ) -> Vec<Self> {
+        let mut quantizer = Quantizer::new(metric, centre);
+        let mut probes = Vec::with_capacity(searches.len());
+        for (query, ranking) in searches {
+            let mut probe =
+                dispatch!(level, simd => Probe::new(simd, &mut quantizer, query, ranking));
+            probe.tighten(metric);
+            probes.push(probe);
+        }
+        probes
+    }
+
     #[inline(always)]
     fn new<S: Simd>(
         simd: S,
@@ -199,18 +226,33 @@ impl Strip<'_> {
 
 struct Scan<'a> {
     level: Level,
-    rows: Rows<'a>,
     metric: Metric,
-    lines: &'a [Line],
+    dimensions: usize,
+    part: Part<'a>,
 }
 
 impl Scan<'_> {
+    /// Takes all the queries through the part, a stretch at a time.
+    fn run<'a>(&self, groups: &mut [Group<'a, '_, GROUP>], rest: &mut [Group<'a, '_, 1>]) {
+        for stretch in stretches(self.part.count, self.dimensions) {
+            for group in &mut *groups {
+                dispatch!(self.level, simd => self.visit(simd, stretch.clone(), group));
+            }
+            for lone in &mut *rest {
+                dispatch!(self.level, simd => self.visit(simd, stretch.clone(), lone));
+            }
+            let grouped = groups.iter_mut().flat_map(|group| &mut *group.probes);
+            let probes = grouped.chain(rest.iter_mut().flat_map(|lone| &mut *lone.probes));
+            probes.filter(|probe| !probe.queue.is_empty()).for_each(|probe| self.measure(probe));
+        }
+    }
+
     /// Tests a stretch of rows, two vectors' worth at a time, against a group of queries.
     #[inline(always)]
     fn visit<S: Simd, const N: usize>(&self, simd: S, stretch: Range<usize>, group: &mut Group<N>) {
-        let (width, height) = (S::i32s::LEN, lines_per_block(self.rows.dimensions));
+        let (width, height) = (S::i32s::LEN, lines_per_block(self.dimensions));
         let strip = |row: usize| Strip {
-            block: &self.lines[row / BLOCK_ROWS * height..][..height],
+            block: &self.part.lines[row / BLOCK_ROWS * height..][..height],
             lane: row % BLOCK_ROWS,
         };
         for tile in stretch.start / (2 * width)..stretch.end.div_ceil(2 * width) {
@@ -247,14 +289,14 @@ impl Scan<'_> {
     /// Queues the rows whose offsets from `first` are the bits of `near`.
     #[inline(never)]
     fn queue(&self, probe: &mut Probe, first: usize, mut near: u64) {
-        let patient = first >= PROMPT_ROWS;
+        let patient = self.part.first + first >= PROMPT_ROWS;
         while near != 0 {
             let row = first + near.trailing_zeros() as usize;
             near &= near - 1;
-            if self.rows.contains(row) {
+            if row < self.part.count {
                 probe.queue.push(row);
-                if patient {
-                    for line in self.rows.get(row).chunks(size_of::<Line>() / size_of::<f32>()) {
+                if patient && let Some(vector) = self.part.vectors.at_hand(row) {
+                    for line in vector.chunks(size_of::<Line>() / size_of::<f32>()) {
                         prefetch(self.level, line.as_ptr().cast());
                     }
                 }
@@ -268,8 +310,10 @@ impl Scan<'_> {
     /// Offers a query its queued rows.
     fn measure(&self, probe: &mut Probe) {
         dispatch!(self.level, simd => for row in probe.queue.drain(..) {
-            let distance = self.metric.distance_with(simd, probe.vector, self.rows.get(row));
-            probe.ranking.offer(row, distance);
+            if let Some(vector) = self.part.vectors.fetch(row) {
+                let distance = self.metric.distance_with(simd, probe.vector, vector);
+                probe.ranking.offer(self.part.first + row, distance);
+            }
         });
         probe.tighten(self.metric);
     }

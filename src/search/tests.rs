@@ -1,8 +1,5 @@
 //! Every way of searching against brute force, on vectors chosen to strain the bounds.
 
-use std::io::ErrorKind;
-use std::path::Path;
-
 use ndarray::{Array2, ArrayView2, array, s};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -11,12 +8,12 @@ use super::*;
 use crate::simd::dispatch;
 use crate::simd::levels;
 
-const METRICS: [Metric; 3] = [Metric::L2, Metric::L1, Metric::Cosine];
+pub const METRICS: [Metric; 3] = [Metric::L2, Metric::L1, Metric::Cosine];
 
 /// Makes a value from its row, its axis and a random number between -1 and 1.
-type Shape = fn(usize, usize, f32) -> f32;
+pub type Shape = fn(usize, usize, f32) -> f32;
 
-const SHAPES: [(&str, Shape); 12] = [
+pub const SHAPES: [(&str, Shape); 12] = [
     ("uniform", |_, _, x| x),
     ("decaying", |_, axis, x| x / (axis + 1) as f32),
     ("offset", |_, _, x| 1e6 + x),
@@ -32,7 +29,7 @@ const SHAPES: [(&str, Shape); 12] = [
     ("all sizes", |row, _, x| x * 10f32.powi(row as i32 * 7 % 75 - 37)),
 ];
 
-fn random(rows: usize, dimensions: usize, seed: u64, shape: Shape) -> Array2<f32> {
+pub fn random(rows: usize, dimensions: usize, seed: u64, shape: Shape) -> Array2<f32> {
     let mut rng = ChaCha8Rng::seed_from_u64(seed);
     let value = |(row, axis)| shape(row, axis, rng.random_range(-1.0..1.0));
     Array2::from_shape_fn((rows, dimensions), value)
@@ -43,7 +40,11 @@ fn distance(metric: Metric, a: ArrayView2<f32>, i: usize, b: ArrayView2<f32>, j:
 }
 
 /// Every row for each query, nearest first.
-fn brute_force(rows: &Array2<f32>, queries: &Array2<f32>, metric: Metric) -> Vec<Vec<Neighbour>> {
+pub fn brute_force(
+    rows: &Array2<f32>,
+    queries: &Array2<f32>,
+    metric: Metric,
+) -> Vec<Vec<Neighbour>> {
     let ranked = |query| {
         let measure = |row| Neighbour {
             row,
@@ -56,7 +57,7 @@ fn brute_force(rows: &Array2<f32>, queries: &Array2<f32>, metric: Metric) -> Vec
     (0..queries.nrows()).map(ranked).collect()
 }
 
-fn first(
+pub fn first(
     all: &[Vec<Neighbour>],
     most: usize,
     keep: impl Fn(&Neighbour) -> bool,
@@ -235,102 +236,4 @@ fn crowds_give_few_pairs() {
         assert_eq!(pairs.len(), 2 * vectors.nrows() - 3);
         assert!(pairs.iter().all(|pair| pair.earlier < 2));
     }
-}
-
-/// Stores each row under its number plus 100.
-fn store(path: &Path, vectors: &Array2<f32>, metric: Metric) {
-    let mut writer = StoredWriter::create(path, vectors.nrows(), vectors.ncols(), metric).unwrap();
-    for (key, vector) in (100..).zip(vectors.rows()) {
-        writer.push(key, &vector.to_vec()).unwrap();
-    }
-    writer.finish(&[1; 32]).unwrap();
-}
-
-#[test]
-fn a_stored_index_is_exact_before_and_after_erasure() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("index");
-    for (rows, dimensions) in [(0, 3), (2, 0), (3, 5), (1024, 4), (2100, 37)] {
-        let (vectors, mut queries) =
-            (random(rows, dimensions, 12, SHAPES[1].1), random(7, dimensions, 12, SHAPES[1].1));
-        queries.row_mut(6).fill(0.0);
-        for written_for in METRICS {
-            store(&path, &vectors, written_for);
-            assert_eq!(
-                Index::from_stored(&StoredIndex::open(&path).unwrap(), written_for, Strategy::Auto)
-                    .vectors(),
-                vectors
-            );
-            for (erased, stamp) in [(&[][..], [1; 32]), (&[101, 1500], [2; 32])] {
-                let gone = |row: usize| erased.contains(&(row as u64 + 100));
-                if !erased.is_empty() {
-                    let count = StoredIndex::erase(&path, erased, &stamp).unwrap();
-                    assert_eq!(count, (0..rows).filter(|&row| gone(row)).count());
-                }
-                let stored = StoredIndex::open(&path).unwrap();
-                assert_eq!(stored.stamp(), stamp);
-                assert!(
-                    (0..rows)
-                        .all(|row| stored.key(row) == (!gone(row)).then_some(row as u64 + 100))
-                );
-                for metric in METRICS {
-                    let expected = first(&brute_force(&vectors, &queries, metric), 4, |found| {
-                        !gone(found.row)
-                    });
-                    for strategy in [Strategy::Auto, Strategy::KdTree] {
-                        assert_eq!(
-                            Index::from_stored(&stored, metric, strategy)
-                                .nearest(queries.view(), 4),
-                            expected
-                        );
-                    }
-                }
-            }
-        }
-    }
-}
-
-#[test]
-fn erasure_leaves_no_trace_of_the_row() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("index");
-    let files = [0.5, -80.0].map(|value| {
-        let mut vectors = random(100, 19, 13, SHAPES[0].1);
-        vectors[(41, 3)] = value;
-        store(&path, &vectors, Metric::L2);
-        let _unfinished = StoredWriter::create(&path, 100, 19, Metric::L2).unwrap();
-        StoredIndex::erase(&path, &[141], &[2; 32]).unwrap();
-        assert_eq!(folder.path().read_dir().unwrap().count(), 1);
-        std::fs::read(&path).unwrap()
-    });
-    assert_eq!(files[0], files[1]);
-    #[cfg(unix)]
-    assert_eq!(std::os::unix::fs::MetadataExt::mode(&path.metadata().unwrap()) & 0o777, 0o600);
-    StoredIndex::delete(&path).unwrap();
-    assert!(!path.exists());
-}
-
-#[test]
-fn a_cut_or_foreign_file_is_refused() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("index");
-    store(&path, &random(70, 5, 14, SHAPES[0].1), Metric::L2);
-    let whole = std::fs::read(&path).unwrap();
-    let cut = [0, 7, 40, 64, whole.len() - 1].map(|length| whole[..length].to_vec());
-    let changed = (0..32).map(|at| [&whole[..at], &[0xFF], &whole[at + 1..]].concat());
-    for bytes in cut.into_iter().chain(changed) {
-        std::fs::write(&path, bytes).unwrap();
-        assert_eq!(StoredIndex::open(&path).err().unwrap().kind(), ErrorKind::InvalidData);
-        assert!(StoredIndex::erase(&path, &[100], &[0; 32]).is_err());
-    }
-}
-
-#[test]
-fn a_writer_given_the_wrong_rows_leaves_no_file() {
-    let folder = tempfile::tempdir().unwrap();
-    let mut writer = StoredWriter::create(&folder.path().join("index"), 2, 1, Metric::L2).unwrap();
-    assert!(writer.push(0, &[1.0, 2.0]).is_err());
-    writer.push(0, &[1.0]).unwrap();
-    assert!(writer.finish(&[0; 32]).is_err());
-    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
 }

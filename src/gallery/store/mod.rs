@@ -128,6 +128,16 @@ impl Store {
     /// Reads the whole file, and fails if any of it is damaged. [`Self::repair_index`] does the same
     /// for its index.
     pub fn verify(&self) -> Result<(), Error> {
+        self.verify_rows()?;
+        self.read(|| {
+            if self.pedigree()?.is_some() && self.model()?.is_none() {
+                log::warn!("note: {}; `coeface retrain` replaces it", self.lack()?);
+            }
+            Ok(())
+        })
+    }
+
+    fn verify_rows(&self) -> Result<(), Error> {
         self.read(|| {
             let verdict: String = self.pragma("integrity_check(1)")?;
             if verdict != "ok" {
@@ -148,7 +158,7 @@ impl Store {
     /// Verifies the file if that takes only a moment, and says whether it did.
     pub fn verify_if_small(&self) -> Result<bool, Error> {
         let is_small = self.real_path.metadata().is_ok_and(|file| file.len() <= CHECKED_BYTES);
-        if is_small { self.verify().map(|()| true) } else { Ok(false) }
+        if is_small { self.verify_rows().map(|()| true) } else { Ok(false) }
     }
 
     /// Fails unless the gallery should have as many faces as were `found`.

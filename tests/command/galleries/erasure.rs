@@ -1,10 +1,6 @@
-//! Removal, and the index beside a gallery.
+//! Removal.
 
 use std::collections::HashSet;
-
-use coeface::Gallery;
-use coeface::gallery::Store;
-use coeface::search::Strategy;
 
 use super::*;
 
@@ -33,28 +29,6 @@ fn found(files: &[PathBuf], pieces: &HashSet<Piece>) -> usize {
     pieces.iter().for_each(|piece| starts[start(piece)] = true);
     let is_piece = |window: &&[u8]| starts[start(window)] && pieces.contains(*window);
     files.iter().map(|file| fs::read(file).unwrap().windows(16).filter(is_piece).count()).sum()
-}
-
-fn paths(numbers: impl Iterator<Item = usize>) -> String {
-    numbers.map(|number| format!(" a/{}.pgm", name(number))).collect()
-}
-
-/// An indexed gallery `g.db` of the folder `a`, with a model that was trained on other faces.
-fn indexed() -> Desk {
-    let desk = Desk::new();
-    desk.noise("a", 0..INDEXED);
-    desk.noise("others", 9000..9010);
-    desk.ok(&format!("enroll g.db a --model others {QUICK}"));
-    assert_eq!(desk.files("g.db").len(), 2);
-    desk
-}
-
-/// Checks a match against that of a copy of the gallery which has never had an index.
-#[track_caller]
-fn assert_index_is_true(desk: &Desk, probes: &str) {
-    fs::copy(desk.path("g.db"), desk.path("copy.db")).unwrap();
-    fs::create_dir_all(desk.path("copy.db-index")).unwrap();
-    assert_eq!(desk.matches("g.db", probes), desk.matches("copy.db", probes));
 }
 
 #[test]
@@ -112,55 +86,6 @@ fn a_face_is_erased_even_if_too_few_are_left_to_train_on() {
     desk.run("match g.db known").exits(2).says("holds no faces");
     desk.ok("enroll g.db known").says("making 3");
     assert_eq!(desk.summary("g.db")["dims"], 2);
-}
-
-#[test]
-fn small_changes_keep_the_index_and_a_stale_one_is_never_trusted() {
-    let desk = indexed();
-    let (index, probes) = (desk.path("g.db-index"), "b c");
-    let written = fs::read(&index).unwrap();
-    fs::copy(desk.path("g.db"), desk.path("backup")).unwrap();
-    // Copies of an indexed face, on either side of it by id.
-    write(desk.path("b/copy.pgm"), noise(0));
-    write(desk.path("A/copy.pgm"), noise(0));
-    desk.noise("c", 2000..2003);
-    desk.ok("enroll g.db b A c");
-    let tied = desk.matches("g.db", "b --top 3");
-    let expected = ["A/copy.pgm", paths(0..1).trim(), "b/copy.pgm"].map(|name| desk.id(name));
-    assert!(tied.iter().map(|row| row["candidate"].as_str().unwrap()).eq(&expected));
-    assert_index_is_true(&desk, probes);
-    assert!(fs::read(&index).unwrap() == written);
-
-    desk.ok(&format!("remove g.db {}", paths(0..1)));
-    assert_index_is_true(&desk, probes);
-    // The index now lacks a face that the backup has.
-    fs::copy(desk.path("backup"), desk.path("g.db")).unwrap();
-    assert_index_is_true(&desk, probes);
-    for damaged in [&written[..written.len() / 2], b"junk"] {
-        fs::write(&index, damaged).unwrap();
-        assert_index_is_true(&desk, probes);
-        assert!(fs::read(&index).unwrap() == written);
-    }
-}
-
-#[test]
-fn an_open_gallery_follows_removals_and_outlives_a_retraining() {
-    let desk = indexed();
-    let store = Store::open(desk.path("g.db")).unwrap();
-    let gallery = Gallery::from_store(store, |own| own, Strategy::Auto).unwrap();
-    let roster = gallery.roster().unwrap();
-    let probe = roster.index().vectors().slice(ndarray::s![..1, ..]).to_owned();
-    let nearest = || gallery.nearest(probe.view(), 3).unwrap().remove(0);
-    let before = nearest();
-
-    // The nearest face moves to the file of the third, which is replaced.
-    fs::rename(&before[0].id, &before[2].id).unwrap();
-    finish(command("remove").arg(desk.path("g.db")).arg(&before[0].id)).exits(0);
-    desk.ok("enroll g.db a").says("1 replaced");
-    let after = nearest();
-    assert_eq!((&after[0].id, after[0].distance, &after[1]), (&before[2].id, 0.0, &before[1]));
-    desk.ok("retrain g.db --dims 5");
-    assert_eq!(nearest(), after);
 }
 
 #[cfg(unix)]

@@ -84,18 +84,6 @@ fn unchanged_files_are_passed_over_and_changed_ones_replaced() {
     assert_eq!(desk.matches("g.db", "known/s1/1.jp2")[0]["label"], "ann");
 }
 
-/// An ISO/IEC 19794-5 record of these images.
-fn record(images: &[&str]) -> Vec<u8> {
-    let face = |image: &&str| {
-        let image = read(image);
-        let length = (32 + image.len() as u32).to_be_bytes();
-        [&length[..], &[0; 16], &[1, 1], &[0; 10], &image].concat()
-    };
-    let faces: Vec<u8> = images.iter().flat_map(face).collect();
-    let (length, count) = (14 + faces.len() as u32, images.len() as u16);
-    [&b"FAC\x00010\x00"[..], &length.to_be_bytes(), &count.to_be_bytes(), &faces].concat()
-}
-
 #[test]
 fn faces_that_a_file_no_longer_holds_are_erased() {
     let desk = Desk::new();
@@ -158,4 +146,29 @@ fn exported_templates_are_in_the_order_of_the_listed_ids() {
         assert!((distance - found["distance"].as_f64().unwrap()).abs() < 1e-5);
     }
     desk.run("export templates g.db -o g.db").exits(2).says("stored gallery");
+}
+
+#[test]
+fn the_pixel_domain_is_used_only_when_asked() {
+    let desk = Desk::new();
+    desk.people("known", 1..4, 1..3);
+    desk.people("probes", 1..3, 3..4);
+    desk.ok("enroll g.db known --domain pixel");
+    let [unasked, compressed, pixel] = ["", "--domain compressed", "--domain pixel"]
+        .map(|domain| desk.matches("g.db", &format!("probes {domain}")));
+    assert!(unasked == compressed && unasked != pixel);
+    assert_eq!(open(&desk, "g.db").model().settings().domain, coeface::Domain::Compressed);
+    desk.ok("enroll asked.db probes --model g.db --domain compressed");
+    desk.ok("enroll unasked.db probes --model g.db");
+    assert_eq!(desk.contents("unasked.db"), desk.contents("asked.db"));
+
+    // This method's templates depend on the domain.
+    desk.ok("enroll c.db known --method coefficients --domain pixel");
+    for job in ["match c.db probes", "enroll c.db probes", "enroll new.db probes --model c.db"] {
+        desk.run(job).exits(2).says("add --domain pixel");
+        desk.ok(&format!("{job} --domain pixel"));
+    }
+    desk.ok("remove c.db known/s1/1.jp2").says("retrained");
+    desk.ok("enroll part.db known --method coefficients");
+    desk.run("merge c.db part.db").exits(2).says("--domain conflicts");
 }

@@ -1,15 +1,23 @@
 //! Stored galleries.
 
+#[cfg(unix)]
+mod dask;
 mod durability;
 mod erasure;
 mod format;
+mod index;
 mod keeping;
+mod repeats;
 mod shards;
+mod sharing;
 
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use coeface::Gallery;
+use coeface::gallery::Store;
+use coeface::search::Strategy;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::Value;
@@ -51,7 +59,11 @@ impl Desk {
     fn spawn(&self, arguments: &str) -> std::process::Child {
         let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_coeface"));
         command.current_dir(self.path("")).args(arguments.split_whitespace());
-        command.stderr(std::process::Stdio::piped()).spawn().unwrap()
+        command
+            .stdout(std::process::Stdio::null())
+            .stderr(std::process::Stdio::piped())
+            .spawn()
+            .unwrap()
     }
 
     /// Copies these images of these people of ORL into `folder`.
@@ -115,4 +127,43 @@ fn noise(seed: usize) -> Vec<u8> {
 
 fn in_project(path: &str) -> PathBuf {
     Path::new(ROOT).join(path)
+}
+
+fn paths(numbers: impl Iterator<Item = usize>) -> String {
+    numbers.map(|number| format!(" a/{}.pgm", name(number))).collect()
+}
+
+/// An indexed gallery `g.db` of the folder `a`, with a model that was trained on other faces.
+fn indexed() -> Desk {
+    let desk = Desk::new();
+    desk.noise("a", 0..INDEXED);
+    desk.noise("others", 9000..9010);
+    desk.ok(&format!("enroll g.db a --model others {QUICK}"));
+    assert_eq!(desk.files("g.db").len(), 2);
+    desk
+}
+
+/// Checks a match against that of a copy of the gallery which has never had an index.
+#[track_caller]
+fn assert_index_is_true(desk: &Desk, probes: &str) {
+    fs::copy(desk.path("g.db"), desk.path("copy.db")).unwrap();
+    fs::create_dir_all(desk.path("copy.db-index")).unwrap();
+    assert_eq!(desk.matches("g.db", probes), desk.matches("copy.db", probes));
+}
+
+/// An ISO/IEC 19794-5 record of these images.
+fn record(images: &[&str]) -> Vec<u8> {
+    let face = |image: &&str| {
+        let image = read(image);
+        let length = (32 + image.len() as u32).to_be_bytes();
+        [&length[..], &[0; 16], &[1, 1], &[0; 10], &image].concat()
+    };
+    let faces: Vec<u8> = images.iter().flat_map(face).collect();
+    let (length, count) = (14 + faces.len() as u32, images.len() as u16);
+    [&b"FAC\x00010\x00"[..], &length.to_be_bytes(), &count.to_be_bytes(), &faces].concat()
+}
+
+fn open(desk: &Desk, gallery: &str) -> Gallery {
+    Gallery::from_store(Store::open(desk.path(gallery)).unwrap(), |own| own, Strategy::Auto)
+        .unwrap()
 }

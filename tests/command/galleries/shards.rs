@@ -56,30 +56,29 @@ fn parts_with_other_models_get_new_templates() {
 }
 
 #[test]
-#[ignore = "needs Python with dask and distributed"]
-fn the_dask_script_gives_the_single_machine_answers() {
+fn shards_say_what_they_listed_and_fail_only_as_the_whole_job_would() {
     let desk = Desk::new();
-    desk.people("all", 1..41, 1..3);
-    desk.people("probes", 1..9, 4..5);
-    write(desk.path("all/copy.jpg"), read("corpora/demo/gallery/s12/1.jpg"));
-    desk.ok("enroll single.db all --dims 32");
-    let on_cluster = |arguments: &str| {
-        let mut script = assert_cmd::Command::new("python3");
-        script.arg(in_project("scripts/run-on-dask")).current_dir(desk.path(""));
-        script.args(["--coeface", env!("CARGO_BIN_EXE_coeface"), "--shards", "3", "--local", "2"]);
-        finish(script.args(arguments.split_whitespace())).exits(0).rows()
+    desk.noise("all", 0..6);
+    desk.ok(&format!("enroll g.db all {QUICK}"));
+    let listed = |job: &str, shard: usize| {
+        let stderr = desk.ok(&format!("{job} --shard {shard}/2")).stderr;
+        Vec::from_iter(stderr.lines().filter(|it| it.starts_with("listed ")).map(str::to_owned))
     };
+    let jobs = ["match g.db all", "enroll part.db all --model g.db", "dedupe all --same photo"];
+    let before = jobs.map(|job| listed(job, 1));
+    assert!(before.iter().all(|lines| lines[0].contains(": count 6, digest ")), "{before:?}");
+    assert_eq!(jobs.map(|job| listed(job, 2)), before);
+    fs::rename(desk.path(&format!("all/{}.pgm", name(0))), desk.path("all/moved.pgm")).unwrap();
+    assert!(jobs.iter().zip(&before).all(|(job, before)| listed(job, 1) != *before));
+    let before = listed(jobs[0], 1);
+    desk.ok("retrain g.db --dims 5");
+    assert_ne!(listed(jobs[0], 1), before);
 
-    on_cluster("enroll merged.db all --model single.db");
-    assert_eq!(desk.contents("merged.db"), desk.contents("single.db"));
-    assert_eq!(desk.files("merged.db").len(), 1);
-    let matches = desk.matches("single.db", "probes --top 3");
-    assert_eq!(on_cluster("match merged.db probes --top 3"), matches);
-    on_cluster("--parts enroll parts all --model single.db");
-    assert_eq!(on_cluster("--parts match parts probes --top 3"), matches);
-    for same in ["photo", "person"] {
-        let pairs = desk.ok(&format!("dedupe single.db --same {same} --format jsonl")).rows();
-        assert!(!pairs.is_empty());
-        assert_eq!(on_cluster(&format!("dedupe merged.db --same {same}")), pairs);
+    fs::create_dir(desk.path("mount")).unwrap();
+    write(desk.path("torn/1.jp2"), "torn");
+    for job in ["match g.db", "enroll other.db --model g.db"] {
+        desk.run(&format!("{job} mount --shard 1/2")).exits(2);
+        let statuses = [1, 2].map(|it| desk.run(&format!("{job} torn --shard {it}/2")).status);
+        assert_eq!(statuses[0] + statuses[1], 1, "{job}");
     }
 }

@@ -6,6 +6,9 @@ mod networks;
 #[cfg(feature = "neural")]
 mod onnx;
 
+#[cfg(feature = "neural")]
+pub use self::networks::tiny;
+
 #[cfg(not(feature = "neural"))]
 #[test]
 fn a_build_without_the_feature_says_so() {

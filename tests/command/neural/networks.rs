@@ -10,7 +10,7 @@ use crate::support::{ROOT, Run, command, finish, run, run_on, shared, write};
 const GALLERY: &str = "corpora/demo/gallery";
 const IMAGES: [i64; 4] = [ANY, 3, 112, 112];
 
-fn tiny(seed: u64) -> Vec<u8> {
+pub fn tiny(seed: u64) -> Vec<u8> {
     Chain::on(&IMAGES).block_means(0, seed).preset("arcface").bytes()
 }
 
