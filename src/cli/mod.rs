@@ -8,6 +8,7 @@ mod gallery;
 mod identify;
 mod inspect;
 mod interrupt;
+mod npy;
 mod options;
 mod output;
 mod review;
@@ -50,6 +51,9 @@ struct Arguments {
     #[arg(long, global = true, value_name = "N", help_heading = "General options")]
     #[arg(value_parser = clap::value_parser!(u16).range(1..=MOST_THREADS))]
     threads: Option<u16>,
+    /// Name the files that were passed over as holding no face
+    #[arg(long, global = true, help_heading = "General options")]
+    list_passed_over: bool,
 }
 
 #[derive(Subcommand)]
@@ -70,9 +74,10 @@ enum Command {
     Manual(shell::Manual),
 }
 
-fn run(Arguments { command, format, threads }: Arguments) -> anyhow::Result<ExitCode> {
+fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    let Arguments { command, format, threads, list_passed_over } = arguments;
     interrupt::listen()?;
-    warnings::show();
+    warnings::show(list_passed_over);
     coeface::instruction_set()?;
     rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from)).build_global()?;
     match command {
@@ -95,8 +100,8 @@ fn hush_caught_panics() {
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         let file = Path::new(panic.location().map_or("", |place| place.file()));
-        let is_theirs =
-            |folder: &str| folder.starts_with("jpeg-decoder") || folder.starts_with("rten");
+        let crates = ["jpeg-decoder", "rten", "image-", "png-", "tiff-", "weezl"];
+        let is_theirs = |folder: &str| crates.iter().any(|name| folder.starts_with(name));
         if !file.iter().filter_map(|folder| folder.to_str()).any(is_theirs) {
             report(panic);
         }
@@ -106,6 +111,7 @@ fn hush_caught_panics() {
 pub fn main() -> ExitCode {
     hush_caught_panics();
     let outcome = run(Arguments::parse());
+    log::logger().flush();
     // The listener is about to end the process, and a job that was stopped is no error.
     while interrupt::is_requested() {
         std::thread::park();

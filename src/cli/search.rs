@@ -1,16 +1,15 @@
 //! `coeface search`.
 
-use std::fs::File;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 use coeface::search::{Index, Metric, Strategy};
-use ndarray::{Array2, ArrayD, Axis};
-use ndarray_npy::{ReadNpyError, ReadNpyExt};
+use ndarray::Axis;
 use rayon::prelude::*;
 
+use super::npy::vectors;
 use super::output::{Cell, Format, Progress, Rows, counted};
 
 /// Results that are held before they are written.
@@ -40,29 +39,6 @@ pub struct Arguments {
     /// Queries that share one pass over the base; 1 times a query on its own
     #[arg(long, value_name = "N", default_value = "480")]
     batch: NonZeroUsize,
-}
-
-/// The rows of a NumPy file. A file of one dimension holds one vector.
-fn vectors(path: &Path) -> anyhow::Result<Array2<f32>> {
-    let array = match ArrayD::<f32>::read_npy(File::open(path)?) {
-        Err(ReadNpyError::WrongDescriptor(found)) => {
-            bail!("its values are {found}, not float32; save array.astype('float32')")
-        }
-        array => array?,
-    };
-    let array = if array.ndim() == 1 { array.insert_axis(Axis(0)) } else { array };
-    let shape = array.shape().to_vec();
-    ensure!(
-        matches!(shape[..], [_, 1..=usize::MAX]),
-        "its shape is {shape:?}, not (vectors, dimensions)"
-    );
-    let rows: Array2<f32> = array.into_dimensionality()?;
-    let is_finite =
-        |row: ndarray::ArrayView1<f32>| row.fold(true, |all, value| all & value.is_finite());
-    if let Some(row) = rows.rows().into_iter().position(|row| !is_finite(row)) {
-        bail!("row {row} holds NaN or infinity");
-    }
-    Ok(rows)
 }
 
 pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {

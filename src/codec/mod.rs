@@ -15,6 +15,7 @@ pub use sparse::{Band, Layout, SparseLuma, Term, Transform};
 
 /// The image formats that are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Format {
     /// A JP2 file or a bare JPEG 2000 codestream.
     Jpeg2000,
@@ -24,6 +25,12 @@ pub enum Format {
     Png,
     /// PGM, or its colour relative PPM.
     Pnm,
+    /// WebP.
+    WebP,
+    /// Windows and OS/2 bitmaps.
+    Bmp,
+    /// TIFF or BigTIFF.
+    Tiff,
 }
 
 impl Format {
@@ -38,6 +45,14 @@ impl Format {
             [b'P', b'2' | b'3' | b'5' | b'6', space, ..] if space.is_ascii_whitespace() => {
                 Some(Self::Pnm)
             }
+            [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some(Self::WebP),
+            // Two letters are a weak signature, so the length of the second header must fit too.
+            [b'B', b'M', rest @ ..] => {
+                let length = rest.get(12..16);
+                matches!(length, Some([12 | 40 | 52 | 56 | 64 | 108 | 124, 0, 0, 0]))
+                    .then_some(Self::Bmp)
+            }
+            [b'I', b'I', b'*' | b'+', 0, ..] | [b'M', b'M', 0, b'*' | b'+', ..] => Some(Self::Tiff),
             _ => None,
         }
     }
@@ -49,6 +64,9 @@ impl Format {
             Self::Jpeg => "jpeg",
             Self::Png => "png",
             Self::Pnm => "pgm",
+            Self::WebP => "webp",
+            Self::Bmp => "bmp",
+            Self::Tiff => "tiff",
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use super::landmarks::{Landmarks, Point};
-use super::{Contents, big_endian, span};
+use super::{Contents, big_endian, dotted, number, pose, span};
 use crate::codec::DecodeError;
 
 const FIELD_SEPARATOR: u8 = 0x1D;
@@ -19,6 +19,9 @@ const PHOTOGRAPH_TYPE: usize = 10;
 const LENGTH: usize = 1;
 const CONTENT_LIST: usize = 3;
 const SUBJECT: usize = 3;
+const POSE: usize = 20;
+const POSE_OFFSET: usize = 21;
+const POSE_ANGLES: usize = 25;
 const FEATURE_POINTS: usize = 29;
 const IMAGE: usize = 999;
 
@@ -39,16 +42,6 @@ impl Field {
         let end = if number == IMAGE { None } else { separator() }.unwrap_or(rest.len());
         Some(Self { record_type, number, value: start + colon + 1..start + end })
     }
-}
-
-fn number(text: &[u8]) -> Option<usize> {
-    str::from_utf8(text).ok()?.parse().ok()
-}
-
-/// The two numbers of `10.003` or `12.1`.
-fn dotted(text: &[u8]) -> Option<(usize, usize)> {
-    let dot = memchr::memchr(b'.', text)?;
-    Some((number(&text[..dot])?, number(&text[dot + 1..])?))
 }
 
 /// The items of each subfield of a field's value.
@@ -76,7 +69,7 @@ pub(super) fn read(bytes: &[u8], contents: &mut Contents) -> Result<(), DecodeEr
         })?;
         record = record_at(bytes, record.end, record_type)?;
         if record_type == PHOTOGRAPH_TYPE {
-            read_photograph(bytes, &record, contents)?;
+            contents.attempt(|contents| read_photograph(bytes, &record, contents))?;
         }
     }
     Ok(())
@@ -130,6 +123,14 @@ fn read_photograph(
     let field = |number| find(bytes, record, number);
     let is_face = field(SUBJECT)?.is_some_and(|value| bytes[value].eq_ignore_ascii_case(b"FACE"));
     let Some(image) = field(IMAGE)?.filter(|_| is_face) else { return Ok(()) };
+    // The yaw is the first of the angles.
+    let first_item =
+        |value: Range<usize>| str::from_utf8(subfields(&bytes[value]).next()?.next()?).ok();
+    let yaw = field(POSE_OFFSET)?.or(field(POSE_ANGLES)?).and_then(first_item);
+    let code = field(POSE)?.and_then(first_item).unwrap_or("");
+    if let Some(warning) = pose::check(code, yaw).map_err(|error| error.at(record.start))? {
+        contents.warn(warning);
+    }
     let mut landmarks = Landmarks::default();
     for items in subfields(&bytes[field(FEATURE_POINTS)?.unwrap_or_default()]) {
         if let Some((point, x, y)) = eye_point(items) {
@@ -142,6 +143,5 @@ fn read_photograph(
 /// A feature point's items are its type (1 for MPEG-4), its number, x and y.
 fn eye_point<'a>(mut items: impl Iterator<Item = &'a [u8]>) -> Option<(Point, usize, usize)> {
     items.next().filter(|kind| kind == b"1")?;
-    let (major, minor) = dotted(items.next()?)?;
-    Some((Point::mpeg4(major, minor)?, number(items.next()?)?, number(items.next()?)?))
+    Some((Point::dotted(items.next()?)?, number(items.next()?)?, number(items.next()?)?))
 }

@@ -22,6 +22,11 @@ impl Point {
             _ => None,
         }
     }
+
+    /// The point whose MPEG-4 number is written `12.1`.
+    pub(super) fn dotted(text: &[u8]) -> Option<Self> {
+        super::dotted(text).and_then(|(major, minor)| Self::mpeg4(major, minor))
+    }
 }
 
 /// The eye points met so far in one face's record.

@@ -6,3 +6,7 @@ pub(super) const FACES: u64 = 1000;
 pub(super) const TLV_DEPTH: u64 = 32;
 /// Warnings kept for one file.
 pub(super) const WARNINGS: usize = 16;
+/// Elements and runs of text in an XML record. Ten fingers' minutiae take about 20,000.
+pub(super) const XML_NODES: u32 = 250_000;
+/// Attributes of one XML element.
+pub(super) const XML_ATTRIBUTES: u32 = 32;

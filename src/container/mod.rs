@@ -20,27 +20,34 @@
 //! ```
 
 mod ansi_nist;
+mod contents;
 mod data_group;
+pub(crate) mod foreign;
 mod iso19794;
 mod iso39794;
 mod landmarks;
 mod limits;
 mod piv;
+mod pose;
 #[cfg(test)]
 pub(crate) mod samples;
 #[cfg(test)]
 mod tests;
 mod tlv;
+mod xml;
 
 use std::ops::Range;
 
-use crate::codec::{DecodeError, Fault, Format};
-use crate::plane::Eyes;
+use crate::codec::{DecodeError, Format};
 
+pub use contents::{Contents, Embedded};
 pub(crate) use landmarks::eyes_at;
+pub use xml::unwrap_xml;
+pub(crate) use xml::xml_kind;
 
 /// What holds the images of a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Kind {
     /// Nothing: the file is the image.
     Image,
@@ -56,15 +63,24 @@ pub enum Kind {
     Piv,
     /// An ANSI/NIST-ITL transaction.
     AnsiNist,
+    /// A driving licence's portraits: data group 4 of ISO/IEC 18013-2.
+    LicenceDg4,
+    /// A CBEFF record in XML.
+    CbeffXml,
+    /// An ANSI/NIST-ITL transaction in XML.
+    AnsiNistXml,
 }
 
 impl Kind {
-    /// Tells the kind from the first bytes of a file; 32 are enough.
+    /// Tells the kind from the first bytes of a file; 32 are enough. XML is left to
+    /// [`unwrap_xml`].
     pub fn of(bytes: &[u8]) -> Option<Self> {
         if Format::of(bytes).is_some() {
             Some(Self::Image)
         } else if data_group::is_dg2(bytes) {
             Some(Self::Dg2)
+        } else if data_group::is_licence_dg4(bytes) {
+            Some(Self::LicenceDg4)
         } else if data_group::is_dg5(bytes) {
             Some(Self::Dg5)
         } else if iso19794::is_record(bytes) {
@@ -88,49 +104,15 @@ impl Kind {
             Self::Iso39794 => "ISO/IEC 39794-5",
             Self::Piv => "PIV CBEFF",
             Self::AnsiNist => "ANSI/NIST-ITL",
+            Self::LicenceDg4 => "ISO/IEC 18013-2 DG4",
+            Self::CbeffXml => "CBEFF XML",
+            Self::AnsiNistXml => "ANSI/NIST-ITL XML",
         }
     }
 }
 
-/// One face image within a file.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Embedded {
-    /// Where the image lies. Padding may follow its end marker.
-    pub range: Range<usize>,
-    /// The eye positions, if the record gives both.
-    pub eyes: Option<Eyes>,
-}
-
-/// The faces of a file.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Contents {
-    /// What holds them.
-    pub kind: Kind,
-    /// The faces in file order. A well-formed record may have none.
-    pub faces: Vec<Embedded>,
-    /// Oddities that do not stop the faces from being read.
-    pub warnings: Vec<String>,
-}
-
-impl Contents {
-    fn add(&mut self, range: Range<usize>, eyes: Option<Eyes>) -> Result<(), DecodeError> {
-        if !range.is_empty() {
-            DecodeError::check_limit("faces", self.faces.len() as u64 + 1, limits::FACES)
-                .map_err(|error| error.at(range.start))?;
-            self.faces.push(Embedded { range, eyes });
-        }
-        Ok(())
-    }
-
-    fn warn(&mut self, warning: String) {
-        if self.warnings.len() < limits::WARNINGS {
-            self.warnings.push(warning);
-        }
-    }
-}
-
-/// Finds the faces in the bytes of a file, or returns `None` if it is neither an image nor a face
-/// record.
+/// Finds the faces in the bytes of a file, or returns `None` if it is neither an image nor a
+/// binary face record. A bad face among good ones has a [`fault`](Embedded::fault) of its own.
 ///
 /// ```
 /// use coeface::container::{Kind, unwrap};
@@ -143,23 +125,30 @@ impl Contents {
 /// ```
 pub fn unwrap(bytes: &[u8]) -> Result<Option<Contents>, DecodeError> {
     let Some(kind) = Kind::of(bytes) else { return Ok(None) };
-    let mut contents = Contents { kind, faces: Vec::new(), warnings: Vec::new() };
-    match kind {
+    let mut contents = Contents::new(kind);
+    contents.attempt(|contents| match kind {
         Kind::Image => contents.add(0..bytes.len(), None),
-        Kind::Dg2 => data_group::read_dg2(bytes, &mut contents),
-        Kind::Dg5 => data_group::read_dg5(bytes, &mut contents),
-        Kind::Iso19794 => iso19794::read(bytes, 0..bytes.len(), &mut contents),
-        Kind::Iso39794 => iso39794::read(tlv::Element::at(bytes, 0)?, &mut contents),
-        Kind::Piv => piv::read(bytes, &mut contents),
-        Kind::AnsiNist => ansi_nist::read(bytes, &mut contents),
-    }?;
-    // One unknown image among several is left to fail alone, so that the others are not lost.
-    let unknown = |face: &Embedded| Format::of(&bytes[face.range.clone()]).is_none();
-    if let Some(first) = contents.faces.first().filter(|_| contents.faces.iter().all(unknown)) {
-        let detail = format!("the image in the {} file is not JPEG 2000, JPEG or PNG", kind.name());
-        return Err(DecodeError::new(Fault::Unsupported, detail).at(first.range.start));
-    }
-    Ok(Some(contents))
+        Kind::Dg2 => data_group::read_dg2(bytes, contents),
+        Kind::Dg5 => data_group::read_dg5(bytes, contents),
+        Kind::LicenceDg4 => data_group::read_licence_dg4(bytes, contents),
+        Kind::Iso19794 => iso19794::read(bytes, 0..bytes.len(), contents),
+        Kind::Iso39794 => iso39794::read(tlv::Element::at(bytes, 0)?, contents),
+        Kind::Piv => piv::read(bytes, contents),
+        Kind::AnsiNist => ansi_nist::read(bytes, contents),
+        Kind::CbeffXml | Kind::AnsiNistXml => unreachable!("`Kind::of` knows only binary records"),
+    })?;
+    contents.finish(bytes).map(Some)
+}
+
+/// A number in decimal digits.
+fn number(text: &[u8]) -> Option<usize> {
+    str::from_utf8(text).ok()?.parse().ok()
+}
+
+/// The two numbers of `10.003` or `12.1`.
+fn dotted(text: &[u8]) -> Option<(usize, usize)> {
+    let dot = memchr::memchr(b'.', text)?;
+    Some((number(&text[..dot])?, number(&text[dot + 1..])?))
 }
 
 /// The value of an unsigned big-endian field of at most four bytes.

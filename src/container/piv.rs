@@ -17,9 +17,18 @@ fn header_start(bytes: &[u8]) -> usize {
     })
 }
 
-pub(super) fn is_face(bytes: &[u8]) -> bool {
+fn format(bytes: &[u8]) -> Option<&[u8]> {
     let start = header_start(bytes);
-    bytes.get(start + 8..start + 12) == Some(&FACE_FORMAT)
+    bytes.get(start + 8..start + 12)
+}
+
+pub(super) fn is_face(bytes: &[u8]) -> bool {
+    format(bytes) == Some(&FACE_FORMAT)
+}
+
+/// Whether this is the card's object of finger minutiae or finger images.
+pub(super) fn is_other_biometric(bytes: &[u8]) -> bool {
+    matches!(format(bytes), Some([0x00, 0x1B, 0x02 | 0x04, 0x01]))
 }
 
 pub(super) fn read(bytes: &[u8], contents: &mut Contents) -> Result<(), DecodeError> {

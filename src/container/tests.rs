@@ -1,3 +1,6 @@
+mod editions;
+mod xml;
+
 use std::fs;
 use std::path::Path;
 
@@ -6,6 +9,8 @@ use rand_chacha::ChaCha8Rng;
 
 use super::samples::{dg2, dg2_of_blocks, face_block, face_record, jpeg, nest, tlv};
 use super::*;
+use crate::codec::Fault;
+use crate::plane::Eyes;
 
 const EYES: Option<Eyes> = Some(Eyes { right: [90.0, 144.0], left: [300.0, 150.0] });
 const EYE_POINTS: [(u8, u16, u16); 2] = [(0xC1, 300, 150), (0xC2, 90, 144)];
@@ -13,6 +18,12 @@ const EYE_POINTS: [(u8, u16, u16); 2] = [(0xC1, 300, 150), (0xC2, 90, 144)];
 fn faces(file: &[u8]) -> Vec<(Vec<u8>, Option<Eyes>)> {
     let contents = unwrap(file).unwrap().unwrap();
     contents.faces.into_iter().map(|face| (file[face.range].to_vec(), face.eyes)).collect()
+}
+
+/// Each face's fault, or an empty text.
+fn faults(file: &[u8]) -> Vec<String> {
+    let faces = unwrap(file).unwrap().unwrap().faces.into_iter();
+    faces.map(|face| face.fault.map(|fault| fault.to_string()).unwrap_or_default()).collect()
 }
 
 fn warnings(file: &[u8]) -> Vec<String> {
@@ -90,6 +101,8 @@ fn specimens() -> Vec<(Kind, Vec<u8>, Option<Eyes>)> {
         (Kind::Piv, tlv(0xBC, &cbeff(0x0501, &record)), EYES),
         (Kind::Piv, nest(&[0x53, 0xBC], &cbeff(0x0501, &record)), EYES),
         (Kind::Iso19794, record, EYES),
+        (Kind::Iso19794, editions::record_2011(&jpeg(1)), EYES),
+        (Kind::LicenceDg4, editions::licence_dg4(&[jpeg(1)]), None),
         (Kind::AnsiNist, transaction(), EYES),
     ]
 }
@@ -111,7 +124,9 @@ fn every_kind_gives_its_image_and_eyes_whatever_padding_follows() {
 fn a_lost_tail_is_called_truncated_wherever_it_starts() {
     for (kind, file, _) in specimens() {
         for length in 32..file.len() {
-            let error = unwrap(&file[..length]).unwrap_err();
+            // The faces before the cut may be kept.
+            let last_fault = |contents: Option<Contents>| contents?.faces.pop()?.fault;
+            let error = unwrap(&file[..length]).map_or_else(Some, last_fault).unwrap();
             assert_eq!(error.fault, Fault::Truncated, "{kind:?} cut to {length}: {error}");
             assert!(error.offset.is_some_and(|offset| offset <= length));
         }
@@ -203,11 +218,13 @@ fn errors_name_the_fault_and_its_offset() {
         "damaged: tag 7F61 needs 9 bytes, but 2 are left (at byte 2)"
     );
     assert_eq!(
-        message(b"FAC\x00030\x00\0\0\0\0\0\0"),
-        "unsupported: ISO/IEC 19794-5 version 030; only 010 (2005) is read (at byte 4)"
+        message(b"FAC\x00020\x00\0\0\0\0\0\0"),
+        "unsupported: ISO/IEC 19794-5 version 020; 010 and 030 are read (at byte 4)"
     );
     let raw = face_block(&[7; 20], &[]);
-    assert!(message(&face_record(std::slice::from_ref(&raw))).ends_with("PNG (at byte 46)"));
+    assert!(
+        message(&face_record(std::slice::from_ref(&raw))).ends_with("no known format (at byte 46)")
+    );
     assert_eq!(faces(&face_record(&[raw, face_block(&jpeg(1), &[])]))[1].0, jpeg(1));
 }
 
@@ -240,7 +257,7 @@ fn mutations_give_an_error_with_an_offset_or_ranges_within_the_file() {
             match unwrap(&file) {
                 Ok(contents) => {
                     for face in contents.into_iter().flat_map(|contents| contents.faces) {
-                        assert!(!file[face.range].is_empty());
+                        assert_eq!(file[face.range].is_empty(), face.fault.is_some());
                         read += 1;
                     }
                 }

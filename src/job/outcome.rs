@@ -16,7 +16,7 @@ pub enum Outcome<T> {
     },
     /// The file or face could not be used.
     Skipped(Skip),
-    /// The file is not an image and does not claim to be one.
+    /// The file is known to hold no face. Its name is [logged](crate::source::PASSED_OVER).
     PassedOver,
 }
 

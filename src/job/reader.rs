@@ -2,18 +2,14 @@
 
 use super::{Domain, Face, Form, Intake, Stage, Stopwatch};
 use crate::codec::{
-    Components, DecodeError, Description, Fault, Format, Request, SparseLuma, jpeg, jpeg2000,
+    Components, DecodeError, Description, Format, Request, SparseLuma, jpeg, jpeg2000,
 };
 use crate::face::{self, Thumbnail};
 use crate::feature::neural::Portrait;
-use crate::pixel::{self, raster::Raster};
+use crate::pixel::{self, raster};
 use crate::plane::SampledPlane;
 use crate::source::Record;
 use crate::transform::low_band::low_band;
-
-fn format_of(image: &[u8]) -> Result<Format, DecodeError> {
-    Format::of(image).ok_or(DecodeError::new(Fault::Unsupported, "not JPEG 2000, JPEG, PNG or PGM"))
-}
 
 /// The error as the user is told it, with its offset counted from the start of the file.
 fn cause(error: DecodeError, record: &Record) -> String {
@@ -23,11 +19,11 @@ fn cause(error: DecodeError, record: &Record) -> String {
 /// What the headers of an image say, or why they cannot be read.
 pub fn describe(record: &Record) -> Result<(Format, Description), String> {
     let image = record.image();
-    let described = format_of(image).and_then(|format| {
+    let described = record.format().and_then(|format| {
         let description = match format {
             Format::Jpeg2000 => jpeg2000::describe(image),
             Format::Jpeg => jpeg::describe(image),
-            Format::Png | Format::Pnm => pixel::raster::describe(image),
+            _ => raster::describe(image),
         };
         Ok((format, description?))
     });
@@ -107,8 +103,8 @@ fn decode_pixels(
         (Format::Jpeg2000, false) => Decoded::Rgb(pixel::jpeg2000::rgb(image, resolution)?.into()),
         (Format::Jpeg, true) => Decoded::Luma(pixel::jpeg::luma(image, resolution)?),
         (Format::Jpeg, false) => Decoded::Rgb(pixel::jpeg::rgb(image, resolution)?.into()),
-        (Format::Png | Format::Pnm, true) => Decoded::Luma(Raster::decode(image)?.luma()),
-        (Format::Png | Format::Pnm, false) => Decoded::Rgb(Raster::decode(image)?.rgb().into()),
+        (_, true) => Decoded::Luma(raster::luma(image, resolution)?),
+        (_, false) => Decoded::Rgb(raster::rgb(image, resolution)?.into()),
     })
 }
 
@@ -141,7 +137,7 @@ impl Reader {
 
         let (mut wavelet, mut dct) = ((Vec::new(), Vec::new()), (Vec::new(), Vec::new()));
         for (place, image) in records.iter().map(Record::image).enumerate() {
-            match (format_of(image), domain) {
+            match (records[place].format(), domain) {
                 (Ok(Format::Jpeg2000), Domain::Compressed) => wavelet.extend([(place, image)]),
                 (Ok(Format::Jpeg), Domain::Compressed) => dct.extend([(place, image)]),
                 (format, _) => {

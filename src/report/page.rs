@@ -142,6 +142,7 @@ impl Page {
                     meta name="viewport" content="width=device-width, initial-scale=1";
                     meta http-equiv="Content-Security-Policy" content=(POLICY);
                     title { (self.title) }
+                    meta name="generator" content="coeface";
                     style { (PreEscaped(include_str!("style.css"))) }
                 }
                 body {

@@ -5,9 +5,14 @@ use std::path::Path;
 use super::content::Content;
 use super::id::Ids;
 use super::name;
-use super::record::{Identity, Record, Skip};
+use super::record::{Identity, NO_IMAGE, Record, Skip};
+use super::sniff::{self, Found};
 use crate::container;
 use crate::plane::Eyes;
+
+/// The target under which each file that is passed over is logged, as `id: reason`, through the
+/// [`log`] crate at its `Info` level.
+pub const PASSED_OVER: &str = "coeface::passed_over";
 
 /// A file of a source, not yet read.
 pub struct Entry {
@@ -24,21 +29,21 @@ pub struct Entry {
 pub enum Loaded {
     /// One face or more.
     Faces(Vec<Record>),
-    /// Something that was never meant to be a face, such as `Thumbs.db`.
+    /// Something that is known to hold no face of its own, such as a README or `Thumbs.db`. Its
+    /// name is logged under [`PASSED_OVER`].
     PassedOver,
-    /// Nothing usable, where a face was expected.
+    /// Nothing usable, where there may be a face.
     Skipped(Skip),
 }
 
 impl Entry {
     /// A file that was come across at `inner` within a folder or an archive.
     pub(super) fn found(id: String, inner: &Path, content: Content) -> Self {
-        let clutter = name::is_finder_clutter(inner);
         Self {
             identity: Identity::from_path(id, inner),
             eyes: None,
-            content: if clutter { Content::NoFile("Finder metadata".into()) } else { content },
-            expected: !clutter && name::promises_faces(inner),
+            content: name::clutter(inner).map_or(content, Content::Ignored),
+            expected: name::promises_faces(inner),
         }
     }
 
@@ -59,36 +64,52 @@ impl Entry {
         &self.identity.id
     }
 
-    /// The bytes that the entry already holds in memory: members of a tar.gz archive can only be
-    /// read as they are listed.
+    /// The bytes that the entry already holds in memory: members of a compressed tar archive can
+    /// only be read as they are listed.
     pub fn held_bytes(&self) -> usize {
-        match &self.content {
-            Content::Held(bytes) => bytes.len(),
-            _ => 0,
-        }
+        self.content.held_bytes()
     }
 
     /// Reads the file and finds its faces.
     pub fn read(self) -> Loaded {
         let Self { identity, eyes, content, expected } = self;
-        if !expected && matches!(content, Content::NoFile(_)) {
-            return Loaded::PassedOver;
-        }
-        let cause = match content.read().map(|bytes| (container::unwrap(&bytes), bytes)) {
-            Ok((Ok(Some(contents)), _)) if contents.faces.is_empty() => {
-                format!("the {} file holds no image of a face", contents.kind.name())
-            }
-            Ok((Ok(Some(contents)), bytes)) => {
-                return Loaded::Faces(Record::all(identity, eyes, bytes, contents));
-            }
-            Ok((Ok(None), _)) if !expected => return Loaded::PassedOver,
-            Ok((Ok(None), bytes)) if bytes.is_empty() => "the file is empty".into(),
-            Ok((Ok(None), _)) => {
-                "not a JPEG 2000, JPEG, PNG or PGM image, nor a face record".into()
-            }
-            Ok((Err(error), _)) => error.to_string(),
+        let pass_over = |reason: &str| {
+            log::info!(target: PASSED_OVER, "{}: {reason}", identity.id);
+            Loaded::PassedOver
+        };
+        let found = match content {
+            Content::Ignored(reason) => return pass_over(reason),
+            Content::NoFile(reason) if !expected => return pass_over(reason),
+            content => content.read(),
+        };
+        let no_face = |what: &str| format!("{NO_IMAGE}, nor a face record, but {what}");
+        let cause = match found {
+            Ok(Found::Faces(bytes)) => match unwrap(bytes) {
+                Ok((bytes, contents)) => {
+                    return Loaded::Faces(Record::all(identity, eyes, bytes, contents));
+                }
+                Err(cause) => cause,
+            },
+            Ok(Found::Harmless(what)) if !expected => return pass_over(what),
+            Ok(Found::Harmless(sniff::EMPTY)) => "the file is empty".into(),
+            Ok(Found::Harmless(what)) => no_face(what),
+            Ok(Found::Unread(what)) => no_face(&what),
             Err(error) => error.to_string(),
         };
         Loaded::Skipped(Skip { identity, cause })
+    }
+}
+
+/// The faces of an image or record, one or more, with the bytes that their ranges refer to.
+fn unwrap(file: Vec<u8>) -> Result<(Vec<u8>, container::Contents), String> {
+    let unwrapped = match container::unwrap(&file) {
+        Ok(None) => container::unwrap_xml(&file),
+        binary => binary.map(|contents| contents.map(|contents| (file, contents))),
+    };
+    match unwrapped.map_err(|error| error.to_string())?.ok_or(NO_IMAGE)? {
+        (_, contents) if contents.faces.is_empty() => {
+            Err(format!("the {} file holds no image of a face", contents.kind.name()))
+        }
+        unwrapped => Ok(unwrapped),
     }
 }

@@ -63,7 +63,7 @@ impl Walk {
             self.trees.contains(real)
         };
         if repeated {
-            return Err(Content::NoFile("a link to a folder that is already being read".into()));
+            return Err(Content::NoFile("a link to a folder that is already being read"));
         }
         let folder = Folder::list(inner.to_owned(), real.to_owned())
             .map_err(|error| Content::Failed(format!("the folder cannot be listed: {error}")))?;
@@ -100,11 +100,11 @@ impl Iterator for Walk {
                     Ok(()) => continue,
                     Err(content) => content,
                 },
-                Ok(_) => Content::NoFile(NOT_REGULAR.into()),
+                Ok(_) => Content::NoFile(NOT_REGULAR),
                 Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
                     Content::Failed(error.to_string())
                 }
-                Err(error) => Content::NoFile(format!("a broken link: {error}")),
+                Err(error) => Content::Failed(format!("a broken link: {error}")),
             };
             return Some(Entry::found(id, &inner, content));
         }

@@ -1,15 +1,16 @@
 //! CSV manifests, as programs, spreadsheets and people save them.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use csv::StringRecord;
 
-use super::content::check_size;
 use super::entry::Entry;
 use super::id::Ids;
 use super::record::{Identity, LabelOrigin};
+use super::sniff::check_size;
 use super::{limits, name};
 use crate::container::eyes_at;
 use crate::limits::FILE_BYTES;
@@ -62,9 +63,15 @@ impl Manifest {
     fn entry(&self, row: &StringRecord) -> Entry {
         let [path, label, set, group, eyes @ ..] = self.header.cells(row);
         let line = line_of(row, self.rows.reader().get_ref().get_ref());
-        if path.is_empty() {
+        let unusable = |label: &str, fault: &str| {
             let identity = Identity::from_path(self.ids.of(&self.path), Path::new(label));
-            return Entry::failed(identity, format!("line {line} has no path"));
+            Entry::failed(identity, format!("line {line} has {fault}"))
+        };
+        if self.header.cells(row).iter().any(|cell| cell.len() as u64 > limits::PATH_BYTES) {
+            return unusable("", &format!("a cell of more than {} bytes", limits::PATH_BYTES));
+        }
+        if path.is_empty() {
+            return unusable(label, "no path");
         }
         let base = self.path.parent().unwrap_or(Path::new(""));
         let from_windows = path.contains('\\') && !base.join(path).exists();
@@ -111,8 +118,20 @@ fn read_text(path: &Path) -> io::Result<(String, bool)> {
     let mut bytes = Vec::new();
     file.take(FILE_BYTES).read_to_end(&mut bytes)?;
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    // Plain UTF-8 is not copied.
+    let is_plain = matches!(text, Cow::Borrowed(text) if text.len() == bytes.len());
+    let mut text = if is_plain { bytes } else { text.into_owned().into_bytes() };
     // The CSV reader counts lines by LF alone, and late after CR LF.
-    Ok((text.replace("\r\n", "\n").replace('\r', "\n"), malformed))
+    let mut is_after_return = false;
+    text.retain_mut(|byte| {
+        let is_second_half = *byte == b'\n' && is_after_return;
+        is_after_return = *byte == b'\r';
+        if is_after_return {
+            *byte = b'\n';
+        }
+        !is_second_half
+    });
+    Ok((String::from_utf8(text).map_err(io::Error::other)?, malformed))
 }
 
 fn rows<R: Read>(text: R, delimiter: u8) -> csv::StringRecordsIntoIter<R> {
@@ -182,8 +201,19 @@ impl Header {
         const END: &str = "\n\0end";
         let (mut count, mut last) = (Some(0), StringRecord::new());
         let marked = text.as_bytes().chain(END.as_bytes());
-        for row in rows(marked, self.delimiter).flatten().skip(self.row) {
-            if self.is_data(&last) {
+        // The reader is given a row's worth of text at a time, so a longer row runs dry.
+        let mut rows = rows(marked.take(limits::ROW_BYTES), self.delimiter);
+        for number in 0.. {
+            let Some(row) = rows.next().transpose()? else { break };
+            let allowed = rows.reader_mut().get_mut();
+            if allowed.limit() == 0 {
+                let (line, mebibytes) = (line_of(&row, text), limits::ROW_BYTES >> 20);
+                return Err(io::Error::other(format!(
+                    "too large: the row on line {line} is over {mebibytes} MiB, or a quote in it is never closed"
+                )));
+            }
+            allowed.set_limit(limits::ROW_BYTES);
+            if number > self.row && self.is_data(&last) {
                 let plain = !name::is_archive(self.cells(&last)[0].as_ref());
                 count = count.filter(|_| plain).map(|count| count + 1);
             }

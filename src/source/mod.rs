@@ -19,6 +19,7 @@
 //! ```
 
 mod archive;
+mod compression;
 mod content;
 mod entry;
 mod folder;
@@ -27,16 +28,19 @@ mod limits;
 mod list;
 mod manifest;
 mod name;
+mod orientation;
 mod record;
+mod sniff;
 #[cfg(test)]
 mod tests;
+mod text;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io, iter};
 
 use archive::Archive;
-pub use entry::{Entry, Loaded};
+pub use entry::{Entry, Loaded, PASSED_OVER};
 use id::Ids;
 pub use id::canonical_id;
 pub(crate) use name::natural_order;
@@ -65,7 +69,7 @@ pub struct Source {
 }
 
 impl Source {
-    /// Opens a file, a folder, a zip, tar or tar.gz archive, or a CSV manifest. `-` stands for a
+    /// Opens a file, a folder, a zip or tar archive, or a CSV manifest. `-` stands for a
     /// list of paths on standard input. Ids start with `path` as it is spelled.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, SourceError> {
         Self::open_all([path])
@@ -91,7 +95,9 @@ impl Source {
             return Ok([Self::open(path)?, Self::open(path)?]);
         }
         let mut paths = Vec::new();
-        let read = io::Read::read_to_end(&mut io::stdin(), &mut paths);
+        let mut list = io::Read::take(io::stdin(), crate::limits::FILE_BYTES + 1);
+        let read = io::Read::read_to_end(&mut list, &mut paths);
+        let read = read.and_then(|bytes| sniff::check_size(bytes as u64));
         read.map_err(|cause| SourceError { path: path.to_owned(), cause })?;
         let listing = |paths| Self::of(list::entries(io::Cursor::new(paths), Ids::AsTyped));
         Ok([paths.clone(), paths].map(listing))

@@ -1,11 +1,13 @@
 //! What the name of a file says about it, and the order of names.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::ffi::OsStr;
 use std::path::Path;
 
 use unicode_normalization::UnicodeNormalization;
 
-/// Formats that are not read are here too: a face saved as TIFF must not vanish in silence.
+/// Formats that are not read are here too: an empty `1.heic` is a lost face.
 const IMAGE_ENDINGS: &[&str] = &[
     ".jp2", ".jpg", ".jpeg", ".j2k", ".j2c", ".jpc", ".jpx", ".jpf", ".jph", ".jhc", ".jpe",
     ".jfif", ".png", ".pgm", ".ppm", ".pnm", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".heic",
@@ -13,7 +15,86 @@ const IMAGE_ENDINGS: &[&str] = &[
 ];
 const RECORD_ENDINGS: &[&str] =
     &[".dg2", ".dg5", ".fac", ".bdb", ".cbeff", ".an2", ".an2k", ".eft", ".nist"];
-const ARCHIVE_ENDINGS: &[&str] = &[".zip", ".tar", ".tar.gz", ".tgz"];
+const ARCHIVE_ENDINGS: &[&str] = &[
+    ".zip",
+    ".tar",
+    ".tar.gz",
+    ".tgz",
+    ".tar.bz2",
+    ".tbz2",
+    ".tbz",
+    ".tar.xz",
+    ".txz",
+    ".tar.zst",
+    ".tar.zstd",
+    ".tzst",
+];
+const COMPRESSION_ENDINGS: &[&str] = &[".gz", ".bz2", ".xz", ".zst", ".zstd"];
+
+/// The names, in lower case, of files and folders that systems leave among their users' files.
+/// Many hold small or old copies of the photographs beside them. `*` stands for any ending.
+const CLUTTER: [(&str, &[&str]); 4] = [
+    (
+        "a file system's own data",
+        &[
+            "._*",
+            "__macosx",
+            ".ds_store",
+            ".appledouble",
+            ".appledb",
+            ".spotlight-v100",
+            ".fseventsd",
+            "desktop.ini",
+            "system volume information",
+            "_vti_cnf",
+        ],
+    ),
+    (
+        "previews",
+        &[
+            "thumbs.db*",
+            "ehthumbs*",
+            "@eadir",
+            ".@__*",
+            "@__thumb",
+            ".wdmc",
+            ".thumbnails",
+            ".thumbs",
+            ".sh_thumbnails",
+            ".xvpics",
+            ".thumbdata*",
+            ".bridgecache*",
+            "zbthumbnail.info",
+        ],
+    ),
+    (
+        "deleted files",
+        &[
+            "$recycle.bin",
+            "#recycle",
+            "@recycle",
+            ".recycle",
+            ".trash",
+            ".trashes",
+            ".trash-*",
+            ".dtrash",
+        ],
+    ),
+    (
+        "earlier versions",
+        &[
+            ".git",
+            ".hg",
+            ".svn",
+            ".snapshot",
+            ".snapshots",
+            "#snapshot",
+            "@recently-snapshot",
+            ".stversions",
+            ".ipynb_checkpoints",
+        ],
+    ),
+];
 
 /// Whether `path` has one of the `endings`, in any case.
 pub(super) fn ends_with(path: &Path, endings: &[&str]) -> bool {
@@ -27,15 +108,29 @@ pub(super) fn is_archive(path: &Path) -> bool {
     ends_with(path, ARCHIVE_ENDINGS)
 }
 
-/// Whether a file of this name ought to hold a face.
-pub(super) fn promises_faces(path: &Path) -> bool {
-    ends_with(path, IMAGE_ENDINGS) || ends_with(path, RECORD_ENDINGS) || is_archive(path)
+/// `1.jpg` for `1.jpg.gz`.
+pub(super) fn uncompressed(path: &Path) -> Cow<'_, Path> {
+    if ends_with(path, COMPRESSION_ENDINGS) { path.with_extension("").into() } else { path.into() }
 }
 
-/// Whether this is the metadata that macOS leaves beside a file, under that file's extension.
-pub(super) fn is_finder_clutter(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"._"))
-        || path.iter().any(|part| part == "__MACOSX")
+/// Whether a file of this name ought to hold a face.
+pub(super) fn promises_faces(path: &Path) -> bool {
+    let inner = uncompressed(path);
+    ends_with(&inner, IMAGE_ENDINGS) || ends_with(&inner, RECORD_ENDINGS) || is_archive(path)
+}
+
+/// What this is, if it is or lies within something that a system left and no user put there.
+pub(super) fn clutter(path: &Path) -> Option<&'static str> {
+    let fits = |name: &[u8], pattern: &str| match pattern.strip_suffix('*') {
+        Some(start) => {
+            name.get(..start.len()).is_some_and(|name| name.eq_ignore_ascii_case(start.as_bytes()))
+        }
+        None => name.eq_ignore_ascii_case(pattern.as_bytes()),
+    };
+    path.iter().map(OsStr::as_encoded_bytes).find_map(|name| {
+        let mut kinds = CLUTTER.iter();
+        kinds.find(|kind| kind.1.iter().any(|pattern| fits(name, pattern))).map(|kind| kind.0)
+    })
 }
 
 /// A label with its accents composed. macOS stores them apart, which must not make two people of one.

@@ -7,9 +7,13 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{id, name};
+use super::{id, name, orientation};
+use crate::codec::{DecodeError, Fault, Format};
 use crate::container::{Contents, Kind};
+use crate::pixel::raster::Pages;
 use crate::plane::Eyes;
+
+pub(super) const NO_IMAGE: &str = "not a JPEG 2000, JPEG, PNG, PGM, WebP, BMP or TIFF image";
 
 /// Where a label came from, which decides how far it is trusted to name a person.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,6 +49,7 @@ impl Identity {
 
     /// Labels a file by its path within its source.
     pub(super) fn from_path(id: String, inner: &Path) -> Self {
+        let inner = name::uncompressed(inner);
         let (name, origin) = match inner.parent().and_then(Path::file_name) {
             Some(folder) => (folder, LabelOrigin::Folder),
             None => (inner.file_stem().unwrap_or_default(), LabelOrigin::Stem),
@@ -60,7 +65,7 @@ pub struct Record {
     pub identity: Identity,
     /// Where the image starts in its file, for restating the offsets of decoding errors.
     pub offset: usize,
-    /// The eye positions that the manifest or else the container gives.
+    /// The eye positions that the manifest or else the container gives, in the upright image.
     pub eyes: Option<Eyes>,
     /// What held the image.
     pub container: Kind,
@@ -69,6 +74,8 @@ pub struct Record {
     /// Shared by the faces of one file.
     file: Arc<Vec<u8>>,
     image: Range<usize>,
+    /// Why there is no image, for a bad face among the good ones of a file.
+    fault: Option<Box<DecodeError>>,
 }
 
 impl Record {
@@ -83,12 +90,22 @@ impl Record {
             warnings: Vec::new(),
             image: 0..bytes.len(),
             file: Arc::new(bytes),
+            fault: None,
         }
     }
 
     /// The bytes of the image, without its container.
     pub fn image(&self) -> &[u8] {
         &self.file[self.image.clone()]
+    }
+
+    /// The format of the image. A face that is damaged, or is a profile, keeps its place among
+    /// the others of its file: it has an empty image, and this says why.
+    pub fn format(&self) -> Result<Format, DecodeError> {
+        Format::of(self.image()).ok_or_else(|| match &self.fault {
+            Some(fault) => DecodeError::clone(fault),
+            None => DecodeError::new(Fault::Unsupported, NO_IMAGE),
+        })
     }
 
     /// A record for each face of a file. `eyes` are those stated for the first.
@@ -98,18 +115,38 @@ impl Record {
         file: Vec<u8>,
         contents: Contents,
     ) -> Vec<Self> {
-        let shared = (identity, Arc::new(file), contents.warnings);
-        let copies = std::iter::repeat_n(shared, contents.faces.len());
-        let records = copies.zip(contents.faces).zip(1..).map(|((shared, face), number)| {
-            let (mut identity, file, warnings) = shared;
-            if number > 1 {
-                identity.id += &format!("#{number}");
-            }
-            let (offset, eyes) = (face.range.start, eyes.take().or(face.eyes));
-            let container = contents.kind;
-            Self { identity, offset, eyes, container, warnings, file, image: face.range }
+        let Contents { kind: container, faces, warnings } = contents;
+        // An image in base64 has no place in its file, so its errors count from its own start.
+        let is_placed = !matches!(container, Kind::CbeffXml | Kind::AnsiNistXml);
+        let copies = std::iter::repeat_n((identity, Arc::new(file), warnings), faces.len());
+        let records = copies.zip(faces).map(|((identity, file, warnings), face)| {
+            let offset = if is_placed { face.range.start } else { 0 };
+            let (image, eyes, fault) = (face.range, face.eyes, face.fault.map(Box::new));
+            Self { identity, offset, eyes, container, warnings, file, image, fault }
         });
-        records.collect()
+        let mut records: Vec<Self> = records.collect();
+        if container == Kind::Image && records[0].format() == Ok(Format::Tiff) {
+            records = records.remove(0).pages();
+        }
+        for (record, number) in records.iter_mut().zip(1..) {
+            if number > 1 {
+                record.identity.id += &format!("#{number}");
+            }
+            let given = eyes.take().or(record.eyes);
+            record.eyes = given.map(|given| orientation::upright(given, record.image()));
+        }
+        records
+    }
+
+    /// A record for each page of a TIFF file.
+    fn pages(self) -> Vec<Self> {
+        let Pages { starts_with_page, others } = Pages::of(self.image());
+        let others = others.into_iter().map(|page| {
+            let (fault, file) =
+                (page.as_ref().err().cloned().map(Box::new), page.unwrap_or_default());
+            Self { image: 0..file.len(), file: Arc::new(file), fault, ..self.clone() }
+        });
+        starts_with_page.then(|| self.clone()).into_iter().chain(others).collect()
     }
 }
 

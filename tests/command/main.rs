@@ -6,6 +6,7 @@ mod duplicates;
 mod examining;
 mod experiments;
 mod galleries;
+mod inputs;
 #[cfg(unix)]
 mod interruption;
 #[cfg(unix)]

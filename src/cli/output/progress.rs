@@ -94,6 +94,7 @@ impl Progress {
     /// Writes the summary and returns the exit status: 1 if anything was skipped.
     pub fn finish(mut self, done: impl Display) -> ExitCode {
         self.hide();
+        log::logger().flush();
         let mut summary = format!("{done} in {:.2} s", self.start.elapsed().as_secs_f64());
         if self.skipped > 0 {
             summary += &format!("; {} skipped", self.skipped);

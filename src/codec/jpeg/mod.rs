@@ -22,5 +22,6 @@ pub use coefficients::Coefficients;
 pub(crate) use colour::Colour;
 pub use decoder::Decoder;
 pub use description::describe;
+pub(crate) use orientation::Orientation;
 pub(crate) use syntax::{Structure, marker};
 pub(crate) use view::View;

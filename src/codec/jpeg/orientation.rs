@@ -17,9 +17,12 @@ impl Default for Orientation {
 impl Orientation {
     /// Reads the tag from EXIF data. Viewers show the image as stored if they cannot.
     pub fn from_exif(tiff: &[u8]) -> Self {
-        find_tag(tiff)
-            .filter(|value| (1..=8).contains(value))
-            .map_or_else(Self::default, |value| Self(value as u8))
+        Self::from_tag(find_tag(tiff).unwrap_or(1))
+    }
+
+    /// Takes a value that the tag does not define as upright.
+    pub fn from_tag(value: usize) -> Self {
+        if (1..=8).contains(&value) { Self(value as u8) } else { Self::default() }
     }
 
     /// The value of the tag, unless the image is stored upright.
@@ -27,16 +30,34 @@ impl Orientation {
         (self != Self::default()).then_some(self.0)
     }
 
+    /// Whether the stored rows are the upright columns.
+    pub fn swaps_axes(self) -> bool {
+        self.0 >= 5
+    }
+
+    /// Whether x and y are mirrored, after any swap.
+    fn mirrors(self) -> [bool; 2] {
+        [matches!(self.0, 2 | 3 | 6 | 7), matches!(self.0, 3 | 4 | 7 | 8)]
+    }
+
+    /// Where a point (x, y) of a stored image of `size` lies in the upright one.
+    pub fn move_point(self, point: [f32; 2], size: [usize; 2]) -> [f32; 2] {
+        [0, 1].map(|axis| {
+            let stored = axis ^ usize::from(self.swaps_axes());
+            let last = size[stored] as f32 - 1.0;
+            if self.mirrors()[axis] { last - point[stored] } else { point[stored] }
+        })
+    }
+
     /// Turns a plane of the stored image upright.
     pub fn apply(self, mut plane: SampledPlane) -> SampledPlane {
-        if self.0 >= 5 {
+        if self.swaps_axes() {
             plane.samples.swap_axes(0, 1);
             plane.image_size.reverse();
             plane.origin.reverse();
             plane.step.reverse();
         }
-        let mirrored = [matches!(self.0, 2 | 3 | 6 | 7), matches!(self.0, 3 | 4 | 7 | 8)];
-        for axis in (0..2).filter(|&axis| mirrored[axis]) {
+        for axis in (0..2).filter(|&axis| self.mirrors()[axis]) {
             let along = Axis(1 - axis);
             plane.samples.invert_axis(along);
             let span = (plane.samples.len_of(along) - 1) as f32 * plane.step[axis];

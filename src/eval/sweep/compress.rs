@@ -9,8 +9,7 @@ use crate::codec::{Format, Resolution};
 use crate::eval::dataset::{Held, with_image};
 use crate::eval::quality::{mean_squared_error, psnr};
 use crate::eval::statistics::mean;
-use crate::pixel::raster::Raster;
-use crate::pixel::{jpeg, jpeg2000};
+use crate::pixel::{jpeg, jpeg2000, raster};
 use crate::plane::Plane;
 use crate::source::{Record, Skip};
 
@@ -93,7 +92,7 @@ impl Setting {
 
 /// The pixels of an uncompressed face.
 pub fn pixels(record: &Record) -> Plane {
-    Raster::decode(record.image()).expect("a PGM that we wrote").luma().samples
+    raster::luma(record.image(), Resolution::Reduced(0)).expect("a PGM that we wrote").samples
 }
 
 fn bytes(plane: &Plane) -> Array2<u8> {

@@ -1,25 +1,27 @@
-//! Lists the members of zip, tar and tar.gz archives. Nothing is unpacked to disk.
+//! Lists the members of zip and tar archives. Nothing is unpacked to disk.
 
 mod tar;
+mod versions;
 mod window;
 mod zip;
 
-use std::collections::HashSet;
-use std::hash::{BuildHasher, RandomState};
 use std::{io, iter};
 
 pub(super) use self::window::Window;
 pub(super) use self::zip::ZipMember;
-use super::content::{self, Content};
+use super::compression::Compression;
+use super::content::Content;
 use super::entry::Entry;
 use super::record::{Identity, LabelOrigin};
-use super::{id, limits, name};
-use crate::container::Kind;
+use super::sniff::fill;
+use super::{id, name};
+use crate::container::{Kind, foreign};
 
-const LINK: &str = "a link inside an archive is not followed";
+const SYMBOLIC_LINK: &str = "a symbolic link inside an archive is not followed";
 
 /// A file within an archive.
 struct Member {
+    /// As [`id::member_name`] gives it.
     name: String,
     content: Content,
 }
@@ -33,9 +35,6 @@ pub(super) struct Archive {
     /// Whether it was come across in a folder, and not asked for by name.
     in_folder: bool,
     members: Members,
-    /// Hashes of the names so far, which take far less memory than the names.
-    seen: HashSet<u64>,
-    hasher: RandomState,
 }
 
 impl Archive {
@@ -43,35 +42,37 @@ impl Archive {
     pub(super) fn open(file: &Entry) -> Option<Self> {
         let path = file.content.path()?;
         let window = Window::open(path).ok()?;
-        let mut head = [0; 512];
-        let head = content::fill(&mut window.clone(), &mut head).ok()?;
-        let members = match head {
-            _ if head.get(257..262) == Some(b"ustar") => tar::plain(window),
+        let mut block = [0; tar::BLOCK_BYTES];
+        let head = fill(&mut window.clone(), &mut block).ok()?;
+        let is_tar = |head: &[u8]| head.get(257..262) == Some(b"ustar") || tar::is_header(head);
+        let members = match (head, Compression::of(head)) {
+            _ if is_tar(head) => tar::members(window, None),
             _ if Kind::of(head).is_some() => return None,
-            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => zip::members(window),
-            [0x1F, 0x8B, ..] => tar::gzipped(window),
-            // The oldest tar format has no signature, and a zip may follow a program.
-            _ if name::ends_with(path, &[".tar"]) => tar::plain(window),
-            _ if name::is_archive(path) => zip::members(window),
+            ([b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..], _) => zip::members(window),
+            (_, Some(compression)) => {
+                let holds_tar = name::is_archive(path)
+                    || fill(&mut compression.decompress(window.clone()), &mut block)
+                        .is_ok_and(is_tar);
+                holds_tar.then(|| tar::members(window, Some(compression)))?
+            }
+            // Another format under an archive's name is better named by what it is.
+            _ if foreign::format_name(head).is_some() && !may_start_zip(head) => return None,
+            // What is left is empty, damaged, or a zip archive behind something else.
+            _ if name::ends_with(path, &[".zip"]) => zip::members(window),
+            _ if name::is_archive(path) => tar::members(window, None),
             _ => return None,
         };
-        let (seen, hasher) = Default::default();
         let in_folder = matches!(file.content, Content::File(_));
-        Some(Self { identity: file.identity.clone(), in_folder, members, seen, hasher })
+        Some(Self { identity: file.identity.clone(), in_folder, members })
     }
 
-    fn entry(&mut self, member: Member) -> Entry {
-        let name = id::member_name(&member.name);
-        let repeated = !self.seen.insert(self.hasher.hash_one(&name));
-        let content = if name::is_archive(name.as_ref()) {
-            Content::NoFile("an archive inside an archive is not read; unpack the outer one".into())
-        } else if repeated {
-            Content::NoFile("an earlier member of the archive has the same name".into())
-        } else {
-            member.content
-        };
-        let mut entry =
-            Entry::found(id::member_id(&self.identity.id, &name), name.as_ref(), content);
+    fn entry(&self, Member { name, mut content }: Member) -> Entry {
+        let inner = id::path_of(&name);
+        if name::is_archive(&inner) && !matches!(content, Content::Ignored(_)) {
+            let cause = "an archive inside an archive is not read; unpack the outer one";
+            content = Content::Failed(cause.into());
+        }
+        let mut entry = Entry::found(id::member_id(&self.identity.id, &name), &inner, content);
         // What a manifest says of an archive holds for its members.
         let (member, archive) = (&mut entry.identity, &self.identity);
         (member.set, member.group) = (archive.set.clone(), archive.group.clone());
@@ -107,23 +108,7 @@ impl Iterator for Archive {
     }
 }
 
-/// Refuses a decompression bomb.
-fn check_expansion(compressed: u64, expanded: u64, allowance: u64) -> io::Result<()> {
-    let limit = limits::EXPANSION;
-    if expanded.saturating_sub(allowance) / limit > compressed {
-        let cause = format!("{compressed} bytes expand to {expanded}; the limit is {limit} times");
-        return Err(io::Error::other(format!("too large: {cause}")));
-    }
-    Ok(())
-}
-
-/// Names damage as the decoders do, and leaves the system's errors and our limits as they are.
-fn explain(error: io::Error) -> io::Error {
-    match error.kind() {
-        io::ErrorKind::UnexpectedEof => io::Error::other("truncated: the archive ends too early"),
-        io::ErrorKind::InvalidData | io::ErrorKind::InvalidInput => {
-            io::Error::other(format!("damaged: {error}"))
-        }
-        _ => error,
-    }
+/// A zip archive may follow the program that unpacks it, or the mark of a split archive.
+fn may_start_zip(head: &[u8]) -> bool {
+    [&b"MZ"[..], b"\x7FELF", b"#!", b"PK"].iter().any(|start| head.starts_with(start))
 }

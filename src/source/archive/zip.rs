@@ -1,7 +1,7 @@
 //! Zip archives. Listing reads the central directory; members are inflated by the worker threads.
 
 use std::io::{self, BufReader};
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::{iter, thread};
 
 use zip::ZipReadOptions;
@@ -9,10 +9,13 @@ use zip::read::{Config, OwnedZipFileEntry, ZipFileEntry, read_zipfile_from_strea
 use zip::result::ZipError;
 use zip::unstable::read::ZipIterable;
 
+use super::versions::Versions;
 use super::window::{Buffered, Window};
-use super::{LINK, Member, Members, check_expansion, explain};
-use crate::source::content::{Content, fill, read_wanted};
-use crate::source::limits;
+use super::{Member, Members, SYMBOLIC_LINK};
+use crate::source::compression::explain;
+use crate::source::content::Content;
+use crate::source::id;
+use crate::source::sniff::{Found, Size, fill, sniff};
 
 const CENTRAL_HEADER: &[u8] = b"PK\x01\x02";
 const BUFFER_BYTES: usize = 64 << 10;
@@ -28,16 +31,13 @@ pub(in crate::source) struct ZipMember {
 }
 
 impl ZipMember {
-    pub(in crate::source) fn read(self) -> io::Result<Vec<u8>> {
-        let (compressed, size) = (self.entry.compressed_size(), self.entry.size());
-        let capacity = compressed.saturating_add(LOCAL_HEADER_BYTES).min(BUFFER_BYTES as u64);
-        let mut archive = Buffered::new(self.archive, capacity as usize);
+    pub(in crate::source) fn read(&self) -> io::Result<Found> {
+        let size = Size { stated: self.entry.size(), stored: self.entry.compressed_size() };
+        let capacity = size.stored.saturating_add(LOCAL_HEADER_BYTES).min(BUFFER_BYTES as u64);
+        let mut archive = Buffered::new(self.archive.clone(), capacity as usize);
         let mut data =
             self.entry.as_ref().with_reader(&mut archive, ZipReadOptions::new()).map_err(cause)?;
-        read_wanted(&mut data, |_| {
-            check_expansion(compressed, size, limits::ZIP_MEMBER_ALLOWANCE).map(|()| size)
-        })
-        .map_err(explain)
+        sniff(&mut data, || Ok(size)).map_err(explain)
     }
 }
 
@@ -52,9 +52,26 @@ fn cause(error: ZipError) -> io::Error {
     }
 }
 
-/// Archivers on Windows write backslashes, against the specification.
-fn name_of(entry: &ZipFileEntry) -> io::Result<String> {
-    Ok(entry.name().map_err(cause)?.replace('\\', "/"))
+/// The name of a member, or `None` for a folder.
+///
+/// A name that is not UTF-8 is in a code page which the archive does not state, so its bytes are
+/// escaped. Archivers on Windows write backslashes, against the specification; but in Shift-JIS, GBK
+/// and Big5 the same byte may also be the second half of a character.
+fn name_of(entry: &ZipFileEntry) -> Option<String> {
+    let mut name = entry.name_raw().to_vec();
+    let is_legacy = str::from_utf8(&name).is_err();
+    if !(is_legacy && name.contains(&b'/')) {
+        let mut is_second_half = false;
+        for byte in &mut name {
+            if *byte == b'\\' && !is_second_half {
+                *byte = b'/';
+            }
+            is_second_half = is_legacy && !is_second_half && *byte > 0x80;
+        }
+    }
+    // A folder has no data, which settles what a last backslash is.
+    let is_folder = name.ends_with(b"/") || (entry.is_dir() && entry.size() == 0);
+    (!is_folder).then(|| id::member_name(&id::escape(&name)))
 }
 
 pub(super) fn members(archive: Window) -> Members {
@@ -71,11 +88,14 @@ impl Directory {
     fn open(archive: Window) -> io::Result<Self> {
         let reader = Buffered::new(archive.clone(), BUFFER_BYTES);
         let mut directory = ZipIterable::try_new(reader, Config::default()).map_err(cause)?;
-        let (mut left, mut stored) = (0, 0u64);
+        let (mut left, mut stored, mut versions) = (0, 0u64, Versions::default());
         let entries = directory.files().map_err(cause)?;
         for entry in &mut *entries {
             let entry = entry.map_err(cause)?;
-            left += usize::from(!entry.is_dir());
+            if let Some(name) = name_of(&entry) {
+                versions.foresee(&name);
+                left += 1;
+            }
             stored = stored.saturating_add(entry.compressed_size());
         }
         // Some archivers let the count wrap at 65,536, which would hide the later members.
@@ -94,9 +114,9 @@ impl Directory {
                 Ok(entries) => entries,
                 Err(error) => return drop(sender.send(vec![Err(cause(error))])),
             };
-            let mut members = entries
-                .filter(|entry| !entry.as_ref().is_ok_and(ZipFileEntry::is_dir))
-                .map(|entry| member(&archive, entry.map_err(cause)?));
+            let mut members = entries.filter_map(|entry| {
+                entry.map(|entry| member(&archive, entry, &mut versions)).map_err(cause).transpose()
+            });
             loop {
                 let batch: Vec<_> = members.by_ref().take(BATCH).collect();
                 if batch.is_empty() || sender.send(batch).is_err() {
@@ -108,14 +128,18 @@ impl Directory {
     }
 }
 
-fn member(archive: &Window, entry: ZipFileEntry<'static>) -> io::Result<Member> {
+fn member(
+    archive: &Window,
+    entry: ZipFileEntry<'static>,
+    versions: &mut Versions,
+) -> Option<Member> {
     let name = name_of(&entry)?;
     let content = if entry.is_symlink() {
-        Content::NoFile(LINK.into())
+        Content::Failed(SYMBOLIC_LINK.into())
     } else {
-        Content::Zipped(Box::new(ZipMember { archive: archive.clone(), entry: entry.into() }))
+        Content::Zipped(Arc::new(ZipMember { archive: archive.clone(), entry: entry.into() }))
     };
-    Ok(Member { name, content })
+    Some(Member { content: versions.meet(&name, content), name })
 }
 
 impl Iterator for Directory {
@@ -134,16 +158,15 @@ impl Iterator for Directory {
 /// Without a directory, which is what a lost tail takes first, reads the members that lie whole
 /// at the front and then reports the fault.
 fn salvage(archive: Window, fault: io::Error) -> Members {
+    let (length, mut versions) = (archive.length, Versions::default());
     let mut reader = BufReader::with_capacity(BUFFER_BYTES, archive);
     let members = iter::from_fn(move || {
         loop {
             let mut data = read_zipfile_from_stream(&mut reader).ok()??;
-            if !data.is_dir() {
-                let (name, compressed, size) =
-                    (name_of(&data.entry()).ok()?, data.compressed_size(), data.size());
-                check_expansion(compressed, size, limits::ZIP_MEMBER_ALLOWANCE).ok()?;
-                let bytes = read_wanted(&mut data, |_| Ok(size)).ok()?;
-                return Some(Ok(Member { name, content: Content::Held(bytes) }));
+            if let Some(name) = name_of(&data.entry()) {
+                let size = Size { stated: data.size(), stored: data.compressed_size().min(length) };
+                let content = Content::Held(sniff(&mut data, || Ok(size)).ok()?);
+                return Some(Ok(Member { content: versions.meet(&name, content), name }));
             }
         }
     });

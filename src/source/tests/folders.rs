@@ -36,7 +36,7 @@ fn accents_that_are_stored_apart_give_the_same_label() {
 }
 
 #[test]
-fn a_file_without_a_face_is_an_error_only_where_one_was_expected() {
+fn a_file_without_a_face_is_an_error_where_one_was_expected() {
     let scratch = Scratch::new();
     for name in ["Thumbs.db", "list.csv", "._a.jp2", "__MACOSX/b/c.jpg", "scan.TIF", "notes.txt"] {
         scratch.write(format!("g/{name}"), "words");
@@ -86,7 +86,7 @@ fn large_files_are_read_whole_refused_or_left_unread() {
         let file = fs::File::options().write(true).open(scratch.write(name, start)).unwrap();
         file.set_len(FILE_BYTES + 1).unwrap();
     }
-    assert_lines(scratch.listing("g"), &["g/huge.jpg: too large", "g/video.mp4 passed over"]);
+    assert_lines(scratch.listing("g"), &["g/huge.jpg: too large", "g/video.mp4: not a JPEG"]);
 }
 
 #[test]

@@ -31,7 +31,7 @@ fn links_are_followed_but_no_folder_is_walked_twice() {
         "g/bob-again passed over",
         "g/broken.jpg: a broken link",
         "g/cy.jpg is cy",
-        "g/self passed over",
+        "g/self: a broken link",
         "g/store/7 passed over",
         "g/up passed over",
         "g/zero.jpg: not a regular file",

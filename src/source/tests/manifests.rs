@@ -135,3 +135,19 @@ fn the_manifests_eyes_replace_those_of_the_first_face() {
     let right = records(scratch.open("m.csv")).into_iter().map(|face| face.eyes.unwrap().right);
     assert_eq!(right.collect::<Vec<_>>(), [[90.5, 144.0], [30.0, 50.0]]);
 }
+
+#[test]
+fn a_huge_row_or_cell_is_refused_with_its_line() {
+    let scratch = photographs();
+    let limit = limits::ROW_BYTES as usize;
+    for row in [",".repeat(2 * limit), format!("\"{}\"", "a\n".repeat(limit))] {
+        let path = scratch.write("m.csv", format!("path\na/1.jpg\n{row}\na/2.jpg\n"));
+        let error = Source::open(path).err().unwrap().to_string();
+        assert!(error.contains("the row on line 3 is over 4 MiB"), "{error}");
+    }
+    // A large cell in a column that is not used does no harm, however many rows have one.
+    let cell = "x".repeat(limit / 2);
+    scratch.write("m.csv", format!("path,note\na/1.jpg,{cell}\n{cell},\na/2.jpg,{cell}\n"));
+    let expected = ["a/1.jpg is a", "m.csv: line 3 has a cell of more than", "a/2.jpg is a"];
+    assert_lines(scratch.listing("m.csv"), &expected);
+}

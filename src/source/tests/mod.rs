@@ -1,4 +1,6 @@
 mod archives;
+mod compression;
+mod contents;
 mod folders;
 #[cfg(unix)]
 mod links;

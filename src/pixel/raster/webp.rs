@@ -1,0 +1,41 @@
+//! WebP (RFC 9649), lossy or lossless. An animation gives its first frame.
+
+use std::io::Cursor;
+
+use image_webp::{DecodingError, WebPDecoder};
+
+use super::{Header, Opened};
+use crate::codec::jpeg::Orientation;
+use crate::codec::{DecodeError, Fault};
+
+pub(super) fn open(bytes: &[u8]) -> Result<Opened<'_>, DecodeError> {
+    // The decoder would make up the rows that a short file lacks.
+    let stated = bytes[4..].first_chunk().map_or(0, |size| u32::from_le_bytes(*size));
+    let stated = u64::from(stated) + 8;
+    if stated > bytes.len() as u64 {
+        return Err(DecodeError::truncated(bytes.len(), format!("a WebP file of {stated} bytes")));
+    }
+    let mut decoder = WebPDecoder::new(Cursor::new(bytes))?;
+    decoder.set_memory_limit(bytes.len());
+    let exif = decoder.exif_metadata()?.unwrap_or_default();
+    let (width, height) = decoder.dimensions();
+    let header = Header {
+        size: [width as usize, height as usize],
+        channels: if decoder.has_alpha() { 4 } else { 3 },
+        bits: 8,
+        // Some writers keep the prefix that the data has in a JPEG file.
+        orientation: Orientation::from_exif(exif.strip_prefix(b"Exif\0\0").unwrap_or(&exif)),
+    };
+    Ok(Opened { header, read: Box::new(move |pixels| Ok(decoder.read_image(pixels)?)) })
+}
+
+impl From<DecodingError> for DecodeError {
+    fn from(error: DecodingError) -> Self {
+        let fault = match error {
+            DecodingError::IoError(_) => Fault::Truncated,
+            DecodingError::ImageTooLarge => Fault::TooLarge,
+            _ => Fault::Damaged,
+        };
+        Self::new(fault, format!("WebP: {error}"))
+    }
+}
