@@ -9,9 +9,7 @@ use coeface::bench::{self, Comparison, Route};
 use coeface::source::Source;
 
 use super::options::ModelOptions;
-use super::output::{
-    Cell, Format, Progress, Rows, check_writable, counted, no_skipping, note, page, write_file,
-};
+use super::output::{Cell, Claims, Format, Kind, Progress, Rows, counted, no_skipping, note, page};
 
 /// Time each stage of matching, from coefficients and from full and reduced pixels
 ///
@@ -58,7 +56,7 @@ fn write(comparison: &Comparison, format: Format) -> std::io::Result<()> {
 }
 
 pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
-    arguments.report.as_deref().map(check_writable).transpose()?;
+    let report = Claims::beside([&arguments.source]).option(&arguments.report, Kind::Page)?;
     let settings = arguments.model.settings(Settings::default())?;
     let mut progress = Progress::default();
     let faces = Source::open(&arguments.source)?;
@@ -90,10 +88,10 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
         comparison.dims,
         coeface::instruction_set()?,
     );
-    if let Some(path) = &arguments.report {
+    if let Some(report) = report {
         let mut page = page("What skipping the decode saves");
         page.paragraph(&format!("{summary}.")).paragraph(&remarks.join(" ")).stages(&comparison);
-        write_file(path, page.finish().as_bytes())?;
+        report.write(page.finish().as_bytes())?;
     }
     Ok(progress.finish(summary))
 }

@@ -93,7 +93,8 @@ fn write_groups(found: &Duplicates, groups: &[Vec<usize>], format: Format) -> io
 
 pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     let mut progress = Progress::default();
-    let review = arguments.review.as_deref().map(Review::new).transpose()?;
+    let inputs = [&arguments.gallery];
+    let review = arguments.review.as_deref().map(|path| Review::new(path, inputs)).transpose()?;
     let found = find(&arguments, &mut progress)?;
     progress.hide();
     ensure!(

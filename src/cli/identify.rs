@@ -65,7 +65,9 @@ pub fn explain(threshold: Option<f32>, Rate(fpir): Rate) {
 
 pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     let probes = Source::open_all(&arguments.probes)?;
-    let mut review = arguments.review.as_deref().map(Review::new).transpose()?;
+    let inputs = arguments.probes.iter().chain([&arguments.gallery]);
+    let mut review =
+        arguments.review.as_deref().map(|path| Review::new(path, inputs)).transpose()?;
     let mut progress = Progress::default();
     let gallery =
         gallery::open(&arguments.gallery, &arguments.model, Settings::default(), &mut progress)?;

@@ -1,4 +1,4 @@
-//! Ctrl-C: the command ends as the signal asks, but leaves nothing half-written.
+//! Ctrl-C, SIGTERM and a hangup: the command ends as the signal asks, but leaves nothing half-written.
 
 use std::fs;
 use std::io;
@@ -11,17 +11,30 @@ static IS_REQUESTED: AtomicBool = AtomicBool::new(false);
 /// The files and folders to delete. The command does not end while this is locked.
 static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
-/// Starts to listen for SIGINT and SIGTERM.
+/// Whether the command was started with `signal` ignored, as by `nohup` or a script's `&`.
+#[cfg(unix)]
+#[allow(unsafe_code, reason = "only sigaction tells what a signal does")]
+fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: with no new action, the call only fills `current`, for which zeros are valid.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut current) == 0
+            && current.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+/// Starts to listen for SIGHUP, SIGINT and SIGTERM, unless they are ignored.
 #[cfg(unix)]
 pub fn listen() -> io::Result<()> {
     use std::thread;
 
-    use signal_hook::consts::{SIGINT, SIGTERM};
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
     /// After this long it ends in any case. A gallery is whole even then.
     const PATIENCE: std::time::Duration = std::time::Duration::from_secs(5);
 
-    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
+    let heeded = [SIGHUP, SIGINT, SIGTERM].into_iter().filter(|&signal| !is_ignored(signal));
+    let mut signals = signal_hook::iterator::Signals::new(heeded)?;
     thread::Builder::new().spawn(move || {
         let Some(signal) = signals.forever().next() else { return };
         // Dying of the signal, unlike exiting, also stops the script that ran the command.
@@ -69,6 +82,11 @@ impl Unfinished {
         let (made, path) = make()?;
         unfinished.push(path.clone());
         Ok((made, Self(path)))
+    }
+
+    /// Keeps it.
+    pub fn keep(self) {
+        put_off().retain(|path| *path != self.0);
     }
 
     /// Keeps it, if the last step succeeds.

@@ -9,7 +9,7 @@ use coeface::gallery::Store;
 use coeface::plane::Plane;
 use coeface::source::Source;
 
-use super::output::{check_writable, counted, note, page, write_file};
+use super::output::{Claims, Kind, Output, counted, note, page};
 
 /// Pairs on a page. With more it would not load quickly.
 const MOST_PAIRS: usize = 2000;
@@ -24,7 +24,7 @@ struct Lead {
 
 /// Keeps the nearest of the pairs that it is offered.
 pub struct Review {
-    path: PathBuf,
+    output: Output,
     leads: Vec<Lead>,
     offered: usize,
     hits: usize,
@@ -49,10 +49,13 @@ fn pictures(sources: &[PathBuf], ids: &BTreeSet<&str>) -> anyhow::Result<HashMap
 }
 
 impl Review {
-    /// Checks now that `path` can be written, and not after a long job.
-    pub fn new(path: &Path) -> anyhow::Result<Self> {
-        check_writable(path)?;
-        Ok(Self { path: path.to_owned(), leads: Vec::new(), offered: 0, hits: 0 })
+    /// Claims `path` for the page of a job that reads `inputs`.
+    pub fn new<'a>(
+        path: &Path,
+        inputs: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> anyhow::Result<Self> {
+        let output = Claims::beside(inputs).file(path, Kind::Page)?;
+        Ok(Self { output, leads: Vec::new(), offered: 0, hits: 0 })
     }
 
     pub fn offer(&mut self, ids: [&str; 2], distance: f32, verdict: String, is_hit: bool) {
@@ -79,7 +82,7 @@ impl Review {
                 "only the nearest {MOST_PAIRS} of {hits} hits; for the rest, run the job in parts, \
                  from --shard 1/{parts} to --shard {parts}/{parts}"
             );
-            note(format_args!("note: {} shows {advice}", self.path.display()));
+            note(format_args!("note: {} shows {advice}", self.output.path().display()));
             advice
         } else {
             let pairs = counted(self.offered, "pair");
@@ -105,6 +108,6 @@ impl Review {
              biometric data."
         ));
         page.pairs(&self.leads.iter().map(pair).collect::<Vec<_>>());
-        Ok(write_file(&self.path, page.finish().as_bytes())?)
+        Ok(self.output.write(page.finish().as_bytes())?)
     }
 }

@@ -31,6 +31,12 @@ impl Page {
         Self { title: legible(title), command: legible(&words.join(" ")), body: String::new() }
     }
 
+    /// Whether a file that starts with `head` is such a page.
+    pub fn is_start_of_one(head: &[u8]) -> bool {
+        let blank = Self::new("", [""]).finish();
+        blank.split_once("<title>").is_some_and(|(start, _)| head.starts_with(start.as_bytes()))
+    }
+
     fn push(&mut self, markup: Markup) -> &mut Self {
         self.body.push_str(&markup.0);
         self.body.push('\n');

@@ -11,6 +11,7 @@ use super::entry::Entry;
 use super::id::Ids;
 use super::record::{Identity, LabelOrigin};
 use super::sniff::check_size;
+use super::spreadsheet::unguarded;
 use super::{limits, name};
 use crate::container::eyes_at;
 use crate::limits::FILE_BYTES;
@@ -79,8 +80,9 @@ impl Manifest {
         let mut entry = Entry::named(base, Path::new(path), self.ids);
 
         // A no-break space, as pasted from a page, must not make one person into two.
-        let stated =
-            |cell: &str| (!cell.is_empty()).then(|| name::composed(cell.replace('\u{A0}', " ")));
+        let stated = |cell: &str| {
+            (!cell.is_empty()).then(|| name::composed(unguarded(cell).replace('\u{A0}', " ")))
+        };
         (entry.identity.set, entry.identity.group) = (stated(set), stated(group));
         if let Some(label) = stated(label) {
             (entry.identity.label, entry.identity.label_origin) = (label, LabelOrigin::Manifest);

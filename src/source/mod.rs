@@ -31,6 +31,7 @@ mod name;
 mod orientation;
 mod record;
 mod sniff;
+mod spreadsheet;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -45,6 +46,7 @@ use id::Ids;
 pub use id::canonical_id;
 pub(crate) use name::natural_order;
 pub use record::{Identity, LabelOrigin, Record, Skip};
+pub use spreadsheet::for_spreadsheet;
 
 /// Why a source cannot be listed at all. Trouble with one of its files is a [`Skip`] instead.
 #[derive(Debug, thiserror::Error)]

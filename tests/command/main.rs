@@ -1,6 +1,7 @@
 //! The command, run as its users run it.
 
 mod accuracy;
+mod blanks;
 mod deciding;
 mod duplicates;
 mod examining;
@@ -13,5 +14,6 @@ mod interruption;
 mod manual;
 mod matching;
 mod neural;
+mod outputs;
 mod support;
 mod vectors;

@@ -14,9 +14,12 @@ use super::{MOST_REPEATS, defaults};
 use crate::cli::gallery;
 use crate::cli::options::{ModelOptions, Rate};
 use crate::cli::output::{
-    Cell, Draft, Format, Progress, Rows, check_writable, counted, no_skipping, note, page,
-    write_file,
+    Cell, Claims, Draft, Format, Kind, Output, Progress, Rows, counted, no_skipping, note, page,
 };
+
+const SCORE_FIELDS: [&str; 5] = ["repeat", "probe", "candidate", "mated", "distance"];
+const CMC_FIELDS: [&str; 4] = ["set", "group", "rank", "rate"];
+const DET_FIELDS: [&str; 5] = ["set", "group", "threshold", "fmr", "fnmr"];
 
 /// Measure accuracy on labelled faces
 ///
@@ -199,23 +202,23 @@ fn print(summaries: &[Summary], measures: Measures, format: Format) -> std::io::
     rows.finish()
 }
 
-/// Writes the `points` of each summary's curve to `path`, if there is one.
+/// Writes the `points` of each summary's curve to `output`, if there is one.
 fn write_curve<const N: usize>(
-    path: Option<&Path>,
+    output: Option<Output>,
     summaries: &[Summary],
-    fields: [&str; N],
+    fields: &[&str],
     points: impl Fn(&Summary) -> Vec<[Cell<'static>; N]>,
 ) -> std::io::Result<()> {
-    let Some(path) = path else { return Ok(()) };
+    let Some(output) = output else { return Ok(()) };
     let mut csv = Vec::new();
-    let mut rows = Rows::new(&mut csv, Format::Csv, &[&["set", "group"][..], &fields].concat());
+    let mut rows = Rows::new(&mut csv, Format::Csv, fields);
     for summary in summaries.iter().filter(|summary| summary.is_ranked()) {
         for point in points(summary) {
             rows.push(&[&scope(summary)[..], &point].concat())?;
         }
     }
     rows.finish()?;
-    write_file(path, &csv)
+    output.write(&csv)
 }
 
 /// What a reader must know to take the figures rightly.
@@ -241,14 +244,16 @@ fn caveats(evaluation: &Evaluation, overall: &Summary, fpir: f64) -> Vec<String>
 }
 
 pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
-    let files = [&arguments.cmc, &arguments.det, &arguments.report];
-    files.into_iter().flatten().try_for_each(|path| check_writable(path))?;
+    let mut claims = Claims::beside(arguments.probes.iter().chain([&arguments.gallery]));
+    let scores = claims.option(&arguments.scores, Kind::Table(&SCORE_FIELDS))?;
+    let cmc = claims.option(&arguments.cmc, Kind::Table(&CMC_FIELDS))?;
+    let det = claims.option(&arguments.det, Kind::Table(&DET_FIELDS))?;
+    let report = claims.option(&arguments.report, Kind::Page)?;
     let measures =
         Measures { top: arguments.top.get(), fpir: arguments.fpir.0, voters: arguments.knn.get() };
     let evaluation = Evaluation::new(measures);
-    let mut draft = arguments.scores.as_deref().map(Draft::new).transpose()?;
-    let fields = ["repeat", "probe", "candidate", "mated", "distance"];
-    let scores = draft.as_mut().map(|draft| Rows::new(draft, Format::Csv, &fields));
+    let mut draft = scores.as_ref().map(Output::draft).transpose()?;
+    let scores = draft.as_mut().map(|draft| Rows::new(draft, Format::Csv, &SCORE_FIELDS));
     let mut job = Job { arguments: &arguments, notices: Notices::default(), evaluation, scores };
     let (matcher, experiment) = match &arguments.probes {
         Some(probes) => job.on_gallery(probes)?,
@@ -262,10 +267,10 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     print(&summaries, measures, format)?;
     let caveats = caveats(&evaluation, &summaries[0], measures.fpir);
     caveats.iter().for_each(note);
-    write_curve(arguments.cmc.as_deref(), &summaries, ["rank", "rate"], |row| {
+    write_curve(cmc, &summaries, &CMC_FIELDS, |row| {
         (1..).zip(&row.cmc).map(|(rank, &share)| [Cell::Integer(rank), rate(share)]).collect()
     })?;
-    write_curve(arguments.det.as_deref(), &summaries, ["threshold", "fmr", "fnmr"], |row| {
+    write_curve(det, &summaries, &DET_FIELDS, |row| {
         let errors = row.det.iter().map(|at| {
             [
                 Cell::Distance(at.threshold),
@@ -278,13 +283,13 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
 
     let (model, settings) = (matcher.model(), matcher.model().settings());
     let method = format!("{} ({})", settings.method, counted(model.dims(), "dimension"));
-    if let Some(path) = &arguments.report {
+    if let Some(report) = report {
         let mut page = page(&format!("Accuracy of {method}"));
         for text in std::iter::once(experiment).chain(no_skipping(settings)).chain(caveats) {
             page.paragraph(&text);
         }
         page.accuracy(&summaries, measures).eigenfaces(model);
-        write_file(path, page.finish().as_bytes())?;
+        report.write(page.finish().as_bytes())?;
     }
     Ok(progress.finish(format_args!(
         "Evaluated {method} on {} against {}",

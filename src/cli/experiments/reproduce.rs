@@ -8,7 +8,7 @@ use coeface::eval::reproduce::{Claimed, Paper, Reproduction, Verdict};
 use super::MOST_REPEATS;
 use super::dataset::{DatasetOptions, plans};
 use super::notices::Notices;
-use crate::cli::output::{Cell, Format, Rows, check_writable, counted, page, write_file};
+use crate::cli::output::{Cell, Claims, Format, Kind, Rows, counted, page};
 
 /// Run a paper's experiment, and show what is measured beside what it claims
 ///
@@ -36,7 +36,7 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     let Arguments { paper, dataset, division, repeats, report } = arguments;
-    report.as_deref().map(check_writable).transpose()?;
+    let report = Claims::beside([&dataset]).option(&report, Kind::Page)?;
     let (mut notices, protocol) = (Notices::default(), division.protocol());
     let dataset = division.open(&dataset, &mut notices)?;
     let is_divided = division.split.is_some() || dataset.has_sets();
@@ -66,7 +66,7 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     rows.finish()?;
     progress.note(paper.reading());
 
-    if let Some(path) = report {
+    if let Some(report) = report {
         let mut page = page(paper.title());
         page.paragraph(paper.reading());
         if let Some(experiment) = experiment {
@@ -76,7 +76,7 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
         if let Some(sweep) = sweep {
             page.sweep(&sweep);
         }
-        write_file(&path, page.finish().as_bytes())?;
+        report.write(page.finish().as_bytes())?;
     }
     let claims = || findings.iter().filter_map(|finding| finding.claim);
     let failed = claims().filter(|claim| claim.verdict == Verdict::Fails).count();

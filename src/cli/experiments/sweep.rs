@@ -4,19 +4,18 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context;
 use coeface::eval::sweep::{Codec, Design, Measured, Point, RATES, Sweep};
 use coeface::{Method, Settings};
 
 use super::dataset::{DatasetOptions, plans};
 use super::defaults;
 use super::notices::Notices;
+use crate::cli::interrupt::Unfinished;
 use crate::cli::options::Tuning;
 use crate::cli::output::{
-    Cell, Format, Rows, check_writable, counted, no_skipping, page, write_file,
+    Cell, Claims, Format, Kind, Rows, counted, is_dash, new_folder, no_skipping, page,
 };
 
-const RESULTS: &str = "results.csv";
 const FIELDS: [&str; 18] = [
     "codec",
     "bpp",
@@ -135,10 +134,11 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     let (mut notices, protocol) = (Notices::default(), division.protocol());
     let dataset = division.open(&arguments.dataset, &mut notices)?;
     let plan = plans(&protocol, &dataset, &notices)?.remove(0);
-    // The folder is made once there are results, but one that cannot be is named now.
-    check_writable(
-        &output.ancestors().find(|it| it.exists()).unwrap_or("".as_ref()).join(RESULTS),
-    )?;
+    let is_new = is_dash(output) || !output.is_dir();
+    let folder = is_new.then(|| new_folder(output)).transpose()?;
+    let mut claims = Claims::beside([&arguments.dataset]);
+    let results = claims.file(&output.join("results.csv"), Kind::Table(&FIELDS))?;
+    let report = claims.file(&output.join("report.html"), Kind::Page)?;
     notices.progress.begin("sweep", None);
     let sweep = Sweep::run(&dataset, &plan, design, &mut |outcome| notices.see(outcome))?;
     let mut progress = notices.progress;
@@ -151,15 +151,16 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
         progress.note(caveat);
     }
     page.sweep(&sweep);
-    let (mut csv, report) = (Vec::new(), output.join("report.html"));
+    let mut csv = Vec::new();
     write_rows(&sweep, FIELDS.len(), Rows::new(&mut csv, Format::Csv, &FIELDS))?;
-    std::fs::create_dir_all(output).with_context(|| format!("cannot make {}", output.display()))?;
-    write_file(&output.join(RESULTS), &csv)?;
-    write_file(&report, page.finish().as_bytes())?;
+    results.write(&csv)?;
+    report.write(page.finish().as_bytes())?;
+    folder.into_iter().for_each(Unfinished::keep);
 
     let fields = if format == Format::Table { TABLE_FIELDS } else { FIELDS.len() };
     write_rows(&sweep, fields, Rows::stdout(format, &FIELDS[..fields]))?;
     let (methods, rates) = (sweep.baselines.len(), sweep.design.rates.len());
     let (methods, rates) = (counted(methods, "method"), counted(rates, "rate"));
-    Ok(progress.finish(format_args!("Swept {methods} over {rates} into {}", report.display())))
+    let report = report.path().display();
+    Ok(progress.finish(format_args!("Swept {methods} over {rates} into {report}")))
 }

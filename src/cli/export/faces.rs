@@ -1,6 +1,6 @@
 //! `coeface export faces`.
 
-use std::fs::{DirBuilder, File};
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -10,8 +10,11 @@ use coeface::examine::{self, Crop};
 use coeface::source::{Identity, LabelOrigin, Source};
 use coeface::{Domain, Outcome, Preset};
 
-use crate::cli::interrupt::{self, Unfinished};
-use crate::cli::output::{Cell, Draft, Format, Progress, Rows, cannot_write, counted};
+use crate::cli::interrupt;
+use crate::cli::output::{
+    Cell, Claims, Format, Kind, Progress, Rows, cannot_write, counted, is_dash, new_folder,
+    private_folders,
+};
 
 const CROPS: &str = "faces";
 const MANIFEST: &str = "manifest.csv";
@@ -44,14 +47,6 @@ pub struct Arguments {
     /// The decoders
     #[arg(long, value_enum, default_value_t)]
     domain: Domain,
-}
-
-/// Makes a folder, and any above it, for their owner alone.
-fn make_folder(path: &Path) -> io::Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path).map_err(|error| cannot_write(path, error))
 }
 
 /// Refuses an output that could lose a file, or that the job would come to read.
@@ -87,7 +82,8 @@ fn place(identity: &Identity, number: usize) -> (String, Option<&str>) {
 fn write_crop(path: &Path, png: &[u8]) -> io::Result<()> {
     // Ctrl-C deletes the folder, which must not then be made again.
     let _whole = interrupt::put_off();
-    make_folder(path.parent().expect("crops are in folders"))?;
+    let folder = path.parent().expect("crops are in folders");
+    private_folders().recursive(true).create(folder).map_err(|it| cannot_write(folder, it))?;
     let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
@@ -103,10 +99,11 @@ pub fn run(arguments: Arguments, _: Format) -> anyhow::Result<ExitCode> {
     let mut progress = Progress::default();
     progress.begin("faces", inputs.size_hint().1);
     // Without their manifest the crops are of no use, so they stay only together with it.
-    let own = if output.exists() { output.join(CROPS) } else { output.clone() };
-    let ((), crops) = Unfinished::new(|| make_folder(&own).map(|()| ((), own)))?;
+    let is_new = is_dash(&output) || !output.exists();
+    let crops = new_folder(&if is_new { output.clone() } else { output.join(CROPS) })?;
     let manifest_path = output.join(MANIFEST);
-    let mut manifest = Draft::new(&manifest_path)?;
+    let mut manifest =
+        Claims::beside([&source]).file(&manifest_path, Kind::Table(&FIELDS))?.draft()?;
     let mut rows = Rows::new(&mut manifest, Format::Csv, &FIELDS);
     examine::crops(inputs, preset, domain, |outcome| {
         progress.see(&outcome);
@@ -129,7 +126,7 @@ pub fn run(arguments: Arguments, _: Format) -> anyhow::Result<ExitCode> {
     })?;
     ensure!(progress.faces() > 0, "no face could be read");
     rows.finish()?;
-    crops.finish(|_| Ok(()))?;
+    crops.keep();
     manifest.finish()?;
     let faces = counted(progress.faces(), "face");
     Ok(progress.finish(format_args!("Wrote {faces} and {}", manifest_path.display())))

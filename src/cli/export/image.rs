@@ -6,13 +6,12 @@ use std::process::ExitCode;
 
 use anyhow::ensure;
 use coeface::examine;
-use coeface::source::{Record, Skip};
 use image::{DynamicImage, ImageBuffer, ImageFormat};
 use ndarray::{Array2, arr0};
 use ndarray_npy::{NpzWriter, WriteNpyExt};
 
 use crate::cli::options::one_face;
-use crate::cli::output::write_file;
+use crate::cli::output::{Claims, Kind, Output, is_dash};
 
 /// One face of one file, and where its export goes.
 #[derive(clap::Args)]
@@ -20,21 +19,14 @@ use crate::cli::output::write_file;
 struct Target {
     /// An image, or a record; write FILE#2 for its second face
     file: PathBuf,
-    /// The file to write
+    /// The file to write, or - for standard output
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
 }
 
 impl Target {
-    /// What `take` makes of the face.
-    fn read<T>(&self, take: impl FnOnce(&Record) -> Result<T, Box<Skip>>) -> anyhow::Result<T> {
-        let name = self.file.display();
-        let output = self.output.canonicalize().ok();
-        ensure!(
-            output.is_none() || output != self.file.canonicalize().ok(),
-            "{name} would be overwritten; choose another -o"
-        );
-        Ok(take(&one_face(&self.file)?)?)
+    fn claim(&self, kind: Kind) -> std::io::Result<Output> {
+        Claims::beside([&self.file]).file(&self.output, kind)
     }
 }
 
@@ -47,7 +39,8 @@ pub struct Coefficients {
 }
 
 pub fn coefficients(Coefficients { target }: Coefficients) -> anyhow::Result<ExitCode> {
-    let arrays = target.read(examine::coefficients)?;
+    let output = target.claim(Kind::ArrayArchive)?;
+    let arrays = examine::coefficients(&one_face(&target.file)?)?;
     let mut archive = NpzWriter::new(Cursor::new(Vec::new()));
     for (name, integers) in arrays.integers {
         archive.add_array(name, &integers)?;
@@ -55,7 +48,7 @@ pub fn coefficients(Coefficients { target }: Coefficients) -> anyhow::Result<Exi
     for (name, step) in arrays.steps {
         archive.add_array(name, &arr0(step))?;
     }
-    write_file(&target.output, archive.finish()?.get_ref())?;
+    output.write(archive.finish()?.get_ref())?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -88,10 +81,12 @@ fn grey_image(plane: &Array2<f32>, is_deep: bool) -> DynamicImage {
 
 pub fn plane(Plane { target, component, reduce }: Plane) -> anyhow::Result<ExitCode> {
     let extension = target.output.extension().unwrap_or_default().to_ascii_lowercase();
-    ensure!(extension == "npy" || extension == "png", "name the output X.npy or X.png");
-    let plane = target.read(|record| examine::plane(record, component, reduce))?;
+    let is_array = extension == "npy" || is_dash(&target.output);
+    ensure!(is_array || extension == "png", "name the output X.npy or X.png");
+    let output = target.claim(if is_array { Kind::Array } else { Kind::Png })?;
+    let plane = examine::plane(&one_face(&target.file)?, component, reduce)?;
     let mut contents = Cursor::new(Vec::new());
-    if extension == "npy" {
+    if is_array {
         plane.write_npy(&mut contents)?;
     } else {
         let is_signed = plane.iter().any(|&sample| sample < -0.5);
@@ -99,6 +94,6 @@ pub fn plane(Plane { target, component, reduce }: Plane) -> anyhow::Result<ExitC
         let is_deep = plane.iter().any(|&sample| sample > 255.5);
         grey_image(&plane, is_deep).write_to(&mut contents, ImageFormat::Png)?;
     }
-    write_file(&target.output, contents.get_ref())?;
+    output.write(contents.get_ref())?;
     Ok(ExitCode::SUCCESS)
 }

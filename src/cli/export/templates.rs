@@ -8,7 +8,7 @@ use ndarray_npy::WriteNpyExt;
 
 use crate::cli::gallery;
 use crate::cli::options::ModelOptions;
-use crate::cli::output::{Cell, Draft, Format, Progress, Rows, check_writable, counted};
+use crate::cli::output::{Cell, Claims, Format, Kind, Progress, Rows, counted};
 
 /// Write a gallery's templates as the rows of an .npy array, and list the id of each row
 #[derive(clap::Args)]
@@ -17,7 +17,7 @@ use crate::cli::output::{Cell, Draft, Format, Progress, Rows, check_writable, co
 pub struct Arguments {
     /// A source or a stored gallery
     gallery: PathBuf,
-    /// The file to write: 32-bit floats, a row for each face in order of id
+    /// The file to write, or - for standard output: 32-bit floats, a row for each face in order of id
     #[arg(short, long, value_name = "X.npy")]
     output: PathBuf,
     #[command(flatten)]
@@ -27,10 +27,10 @@ pub struct Arguments {
 pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     let Arguments { gallery, output, model } = arguments;
     let name = output.display();
-    check_writable(&output)?;
+    let output = Claims::beside([&gallery]).file(&output, Kind::Array)?;
     let mut progress = Progress::default();
     let roster = gallery::open(&gallery, &model, Settings::default(), &mut progress)?.roster()?;
-    let (templates, mut draft) = (roster.index().vectors(), Draft::new(&output)?);
+    let (templates, mut draft) = (roster.index().vectors(), output.draft()?);
     templates.write_npy(&mut draft)?;
     draft.finish()?;
     progress.hide();

@@ -7,7 +7,7 @@ use coeface::{Domain, Gallery, Settings};
 
 use crate::cli::interrupt;
 use crate::cli::options::ModelOptions;
-use crate::cli::output::{Progress, note};
+use crate::cli::output::{Progress, is_dash, note};
 
 /// The gallery at `path`. A source is trained on with `options` over `defaults`. A stored gallery
 /// has its own settings, and `options` must agree with them.
@@ -33,6 +33,7 @@ pub fn open(
 /// The writer of the gallery at `path`. Ctrl-C stops it between two commits, and waits for that
 /// while the second value is held, so that no journal, lock or draft is left.
 pub fn writer(path: &Path, may_create: bool) -> anyhow::Result<(Writer, impl Sized + use<>)> {
+    anyhow::ensure!(!is_dash(path), "a stored gallery is a file, and cannot be named -");
     let waiting =
         || note(format_args!("waiting: another process is writing to {}", path.display()));
     let open = if may_create { Writer::open_or_create } else { Writer::open };

@@ -1,20 +1,31 @@
-//! Output files: readable by their owner alone, and whole or absent.
+//! Output files and folders: readable by their owner alone, and whole or absent.
 
-use std::fs::{self, File};
+use std::fs::{self, DirBuilder, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use coeface::gallery::Store;
 use tempfile::NamedTempFile;
 
+use super::claim::is_dash;
 use crate::cli::interrupt::Unfinished;
 
-/// A file that is written beside its path, and takes its place when it is finished.
+/// Where an output's bytes go.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) enum Place {
+    /// A regular file, by its path with all links resolved.
+    File(PathBuf),
+    StandardOutput,
+    /// A device or a pipe, which renaming would replace with a file.
+    Stream,
+}
+
+type LastStep = Box<dyn FnOnce() -> io::Result<()>>;
+
+/// An output that is being written. A file grows beside its path, and takes its place at the end.
 pub struct Draft {
-    out: BufWriter<File>,
+    out: BufWriter<Box<dyn Write>>,
     path: PathBuf,
-    /// None for a device or a pipe such as /dev/stdout, which renaming would replace with a file.
-    temporary: Option<Unfinished>,
+    last_step: LastStep,
 }
 
 /// The error, with the file named.
@@ -22,38 +33,39 @@ pub fn cannot_write(path: &Path, error: io::Error) -> io::Error {
     io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display()))
 }
 
-fn is_device(path: &Path) -> bool {
-    path.metadata().is_ok_and(|existing| !existing.is_file() && !existing.is_dir())
-}
-
 fn temporary_beside(path: &Path) -> io::Result<(File, PathBuf)> {
-    if path.is_dir() {
-        return Err(io::ErrorKind::IsADirectory.into());
-    }
-    if Store::is_gallery(path) {
-        return Err(io::Error::other("it is a stored gallery"));
-    }
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+    let folder = path.parent().expect("a resolved file lies in a folder");
     // The error's own text would name the temporary file.
-    let file = NamedTempFile::new_in(folder.unwrap_or(Path::new("."))).map_err(|it| it.kind())?;
-    Ok(file.keep()?)
+    Ok(NamedTempFile::new_in(folder).map_err(|error| error.kind())?.keep()?)
 }
 
 impl Draft {
-    pub fn new(path: &Path) -> io::Result<Self> {
-        let opened = if is_device(path) {
-            File::create(path).map(|file| (file, None))
-        } else {
-            Unfinished::new(|| temporary_beside(path)).map(|(file, draft)| (file, Some(draft)))
+    /// `may_replace` is asked about the file at the last moment.
+    pub(super) fn new(
+        path: &Path,
+        place: &Place,
+        may_replace: impl FnOnce(&Path) -> io::Result<()> + 'static,
+    ) -> io::Result<Self> {
+        let named = |error| cannot_write(path, error);
+        let (out, last_step): (Box<dyn Write>, LastStep) = match place.clone() {
+            Place::StandardOutput => (Box::new(io::stdout()), Box::new(|| Ok(()))),
+            Place::Stream => (Box::new(File::create(path).map_err(named)?), Box::new(|| Ok(()))),
+            Place::File(real) => {
+                let (file, temporary) =
+                    Unfinished::new(|| temporary_beside(&real)).map_err(named)?;
+                let rename = move || {
+                    may_replace(&real)?;
+                    temporary.finish(|from| fs::rename(from, &real))
+                };
+                (Box::new(file), Box::new(rename))
+            }
         };
-        let (file, temporary) = opened.map_err(|error| cannot_write(path, error))?;
-        Ok(Self { out: BufWriter::new(file), path: path.to_owned(), temporary })
+        Ok(Self { out: BufWriter::new(out), path: path.to_owned(), last_step })
     }
 
     pub fn finish(mut self) -> io::Result<()> {
         self.flush()?;
-        let rename = |draft: Unfinished| draft.finish(|from| fs::rename(from, &self.path));
-        self.temporary.map_or(Ok(()), rename).map_err(|error| cannot_write(&self.path, error))
+        (self.last_step)().map_err(|error| cannot_write(&self.path, error))
     }
 }
 
@@ -67,14 +79,23 @@ impl Write for Draft {
     }
 }
 
-/// Fails if [`write_file`] would, as far as can be told beforehand.
-pub fn check_writable(path: &Path) -> io::Result<()> {
-    // Opening a pipe would wait for its reader, and closing it would send that reader away.
-    if is_device(path) { Ok(()) } else { Draft::new(path).map(drop) }
+/// Makes folders for their owner alone.
+pub fn private_folders() -> DirBuilder {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder
 }
 
-pub fn write_file(path: &Path, contents: &[u8]) -> io::Result<()> {
-    let mut draft = Draft::new(path)?;
-    draft.write_all(contents)?;
-    draft.finish()
+/// Makes a folder and any above it. One that exists is an error, so that deleting the unfinished
+/// folder cannot take another's files with it.
+pub fn new_folder(path: &Path) -> io::Result<Unfinished> {
+    let make = || {
+        if is_dash(path) {
+            return Err(io::Error::other("a folder cannot go to standard output"));
+        }
+        private_folders().recursive(true).create(path.parent().unwrap_or(path))?;
+        private_folders().create(path).map(|()| ((), path.to_owned()))
+    };
+    Ok(Unfinished::new(make).map_err(|error| cannot_write(path, error))?.1)
 }

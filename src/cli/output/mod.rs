@@ -1,12 +1,16 @@
 //! Everything that the command writes: rows, files, and progress on standard error.
 
+mod claim;
 mod file;
+mod kind;
 mod page;
 mod progress;
 mod rows;
 mod text;
 
-pub use file::{Draft, cannot_write, check_writable, write_file};
+pub use claim::{Claims, Output, is_dash};
+pub use file::{Draft, cannot_write, new_folder, private_folders};
+pub use kind::Kind;
 pub use page::{no_skipping, page};
 pub use progress::Progress;
 pub use rows::{Cell, Format, Rows};

@@ -2,14 +2,23 @@
 
 use std::borrow::Cow;
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
+use coeface::source::for_spreadsheet;
 use indicatif::ProgressBar;
 use serde::{Serialize, Serializer};
 
-use super::text::{for_spreadsheet, for_terminal};
+use super::text::for_terminal;
 
 /// Rows that a table holds back to learn how wide its columns are.
 const LOOKAHEAD_ROWS: usize = 1000;
+
+static IS_OUTPUT_TAKEN: AtomicBool = AtomicBool::new(false);
+
+/// Leaves standard output to a file that was named `-`. Rows among its bytes would spoil it.
+pub(super) fn give_up_standard_output() {
+    IS_OUTPUT_TAKEN.store(true, Ordering::Relaxed);
+}
 
 /// How rows are written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -111,6 +120,9 @@ pub struct Screen(ProgressBar);
 
 impl Write for Screen {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if IS_OUTPUT_TAKEN.load(Ordering::Relaxed) {
+            return Ok(bytes.len());
+        }
         self.0.suspend(|| io::stdout().write(bytes))
     }
 

@@ -16,13 +16,6 @@ pub fn for_terminal(text: &str) -> Cow<'_, str> {
     text.chars().map(spell).collect::<String>().into()
 }
 
-/// Puts an apostrophe before text that a spreadsheet would run as a formula.
-pub fn for_spreadsheet(text: &str) -> Cow<'_, str> {
-    let runs =
-        text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r']);
-    if runs { format!("'{text}").into() } else { text.into() }
-}
-
 /// Writes one line to standard error. If that is closed there is nobody left to tell.
 pub fn note(message: impl Display) {
     let line = format!("{}\n", for_terminal(&message.to_string()));

@@ -1,13 +1,18 @@
 //! The making of a gallery's file, and the lock that keeps a second writer out.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use crate::files::delete_if_present;
 use crate::gallery::cache;
 use crate::gallery::store::{Result, Store, with_suffix};
 use crate::search::StoredIndex;
+
+/// How the files beside a gallery start: an index, and SQLite's database, journal, log, and the
+/// log's shared memory, which holds its version in the machine's byte order.
+const SIGNATURES: [&[u8]; 5] =
+    [b"coeidx", b"SQLite f", b"\xD9\xD5\x05\xF9", b"\x37\x7F\x06", &3_007_000u32.to_ne_bytes()];
 
 /// Held by a writer for its whole job, which takes many transactions. The system releases it if the
 /// writer is killed.
@@ -22,6 +27,10 @@ impl Lock {
         let (path, mut waiting) = (with_suffix(gallery, "-lock"), Some(waiting));
         loop {
             let file = private_file(&path)?;
+            // A lock file is always empty, and this one will be deleted.
+            if file.metadata()?.len() > 0 {
+                return Err(in_the_way(&path));
+            }
             match file.try_lock() {
                 Err(TryLockError::WouldBlock) => {
                     waiting.take().into_iter().for_each(|waiting| waiting());
@@ -48,6 +57,22 @@ impl Drop for Lock {
             _ = fs::remove_file(&self.path);
         }
     }
+}
+
+fn in_the_way(path: &Path) -> io::Error {
+    io::Error::other(format!("a gallery of this name would replace {}", path.display()))
+}
+
+/// Fails if `path` holds a file that starts with none of [`SIGNATURES`].
+fn check_leftover(path: &Path) -> io::Result<()> {
+    let mut head = Vec::new();
+    if !is_vacant(path) {
+        File::open(path)?.take(8).read_to_end(&mut head)?;
+    }
+    // Each kind of file gets its signature last, and has zeros there until then.
+    let is_own = head.iter().all(|&byte| byte == 0)
+        || SIGNATURES.iter().any(|signature| head.starts_with(signature));
+    if is_own { Ok(()) } else { Err(in_the_way(path)) }
 }
 
 /// Opens a file, or makes one that only its owner can read.
@@ -78,7 +103,11 @@ pub fn resolve(path: &Path) -> io::Result<PathBuf> {
 /// Puts a gallery with no faces at the resolved, vacant and locked `path`, whole or not at all.
 pub fn create(path: &Path) -> Result<()> {
     // SQLite would play a deleted gallery's journal or log back into the new one.
-    for suffix in ["-journal", "-wal", "-shm", "-unfinished-journal", "-unfinished"] {
+    let leftovers = ["-journal", "-wal", "-shm", "-unfinished-journal", "-unfinished"];
+    for suffix in leftovers.into_iter().chain([cache::SUFFIX]) {
+        check_leftover(&with_suffix(path, suffix))?;
+    }
+    for suffix in leftovers {
         delete_if_present(&with_suffix(path, suffix))?;
     }
     let draft = with_suffix(path, "-unfinished");

@@ -83,6 +83,26 @@ fn exported_faces_are_a_source_that_matches_its_originals() {
 }
 
 #[test]
+fn labels_stay_text_in_a_spreadsheet_and_survive_the_round_trip() {
+    let folder = tempdir().unwrap();
+    let [input, first, second] = ["in", "first", "second"].map(|name| folder.path().join(name));
+    let labels = ["'@ann", "'t Hooft", "+1", "-", "=A1", "@ann"];
+    let mut list = String::from("path,label\n");
+    for (number, label) in (1..).zip(labels) {
+        let photograph = read(&format!("corpora/orl/s{number}/1.jp2"));
+        write(input.join(format!("{number}.jp2")), photograph);
+        list += &format!("{number}.jp2,{}\n", label.replace("'@", "''@"));
+    }
+    export(&write(input.join("list.csv"), list), &first, "").exits(0);
+    export(&first.join("manifest.csv"), &second, "").exits(0);
+    let is_formula = |cell: &String| cell.starts_with(['=', '+', '-', '@']);
+    assert!(!manifest(&second).iter().flat_map(HashMap::values).any(is_formula));
+    let faces = second.join("manifest.csv");
+    let rows = run_on("match --top 1 --format jsonl", &[&faces, &faces]).exits(0).rows();
+    assert!(rows.iter().map(|row| &row["label"]).eq(labels), "{rows:?}");
+}
+
+#[test]
 fn any_labels_give_safe_private_files_and_nothing_is_overwritten() {
     let folder = tempdir().unwrap();
     let (input, output) = (folder.path().join("in"), folder.path().join("new/out"));
