@@ -1,5 +1,5 @@
 //! The parsers of coeface, compiled without the crate's heavy dependencies, and the checks that
-//! the two decoders share.
+//! the targets make.
 
 #![allow(dead_code, unused_imports, reason = "some items serve only modules that are left out")]
 
@@ -9,6 +9,10 @@ pub mod codec;
 pub mod container;
 #[path = "../../src/limits.rs"]
 mod limits;
+#[path = "../../src/pixel"]
+mod pixel {
+    pub mod jpeg2000;
+}
 #[path = "../../src/plane.rs"]
 pub mod plane;
 #[path = "../../src/simd.rs"]
@@ -39,6 +43,28 @@ pub fn requests() -> [Request; 6] {
         Request::exact(Components::All, 2),
         Request::exact(Components::One(1), 1),
     ]
+}
+
+/// Sends a file through the fence and, if it passes, through OpenJPEG.
+pub fn check_fence(file: &[u8]) {
+    use codec::jpeg2000::{Checked, describe};
+
+    let Ok(Checked { codestream, .. }) = Checked::new(file) else { return };
+    // Without the bytes that were left out, the budget may no longer suffice.
+    let is_over_budget = |error: &codec::DecodeError| error.fault == codec::Fault::TooLarge;
+    let again = Checked::new(&codestream);
+    if again.as_ref().is_err_and(is_over_budget) {
+        return;
+    }
+    assert!(again.unwrap().codestream == codestream, "a second pass changes the codestream");
+    let image = describe(&codestream).unwrap();
+    assert!(image.warnings.is_empty(), "{:?}", image.warnings);
+    if image.width * image.height * image.components <= MOST_SAMPLES / 4 {
+        _ = pixel::jpeg2000::rgb(file, Resolution::Reduced(0));
+    }
+    if image.width * image.height * image.components <= 16 * MOST_SAMPLES {
+        _ = pixel::jpeg2000::luma(file, Resolution::AtLeast(1 + file.len() % 16));
+    }
 }
 
 /// Defines a fuzz target for the decoder in module `$codec`. Each input is decoded twice in one

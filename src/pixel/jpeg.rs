@@ -102,13 +102,16 @@ fn refuse_unsupported(structure: &Structure) -> Result<(), DecodeError> {
 /// Supplies what jpeg-decoder needs of a sound file.
 fn completed<'a>(bytes: &'a [u8], structure: &Structure) -> Result<Cow<'a, [u8]>, DecodeError> {
     let mut file = Cow::from(bytes);
-    if structure.end.is_none() {
-        // It fills a scan that ends early with zeros, so our own decoder must find the last whole.
+    // Stray bytes may be the rest of a scan that a false marker has cut short.
+    if structure.end.is_none() || structure.stray_bytes > 0 {
+        // It fills a scan that ends early with zeros, so our own decoder must find it whole.
         let mut outcome = Ok(());
         let request = Request::exact(Components::Luma, 3);
         Decoder::default()
             .decode(&[bytes], &request, &mut |_, decoded| outcome = decoded.map(drop));
         outcome?;
+    }
+    if structure.end.is_none() {
         file.to_mut().extend([0xFF, marker::EOI]);
     }
     if structure.lacks_huffman_table() {

@@ -9,8 +9,8 @@ pub const FREE_BLOCKS: u64 = 1 << 16;
 pub const BLOCKS_PER_BYTE: u64 = 64;
 /// How often the scans together may pass over the blocks that a file's size allows.
 pub const PASSES: u64 = 16;
-/// Bytes of no meaning that may stand before a marker, unless all are zero. Some writers leave a
-/// few; more mean that a length or the coded data is wrong.
+/// Bytes of no meaning that may follow the last block of a scan, unless all are zero. Some writers
+/// leave a few; more mean that the image's size or the coded data is wrong.
 pub const STRAY_BYTES: usize = 32;
 /// Bytes of buffers above which a file is decoded at once and its memory given back.
 pub const KEPT_BYTES: usize = 8 << 20;

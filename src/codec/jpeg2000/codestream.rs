@@ -11,19 +11,19 @@ use super::markers::{
 use crate::codec::{DecodeError, Fault};
 
 // The second byte of each marker (Table A.2).
-const SOC: u8 = 0x4F;
-const SIZ: u8 = 0x51;
-const COD: u8 = 0x52;
-const COC: u8 = 0x53;
-const QCD: u8 = 0x5C;
-const QCC: u8 = 0x5D;
-const RGN: u8 = 0x5E;
+pub(super) const SOC: u8 = 0x4F;
+pub(super) const SIZ: u8 = 0x51;
+pub(super) const COD: u8 = 0x52;
+pub(super) const COC: u8 = 0x53;
+pub(super) const QCD: u8 = 0x5C;
+pub(super) const QCC: u8 = 0x5D;
+pub(super) const RGN: u8 = 0x5E;
 const POC: u8 = 0x5F;
 const PPM: u8 = 0x60;
 const PPT: u8 = 0x61;
 const COM: u8 = 0x64;
-const SOT: u8 = 0x90;
-const SOD: u8 = 0x93;
+pub(super) const SOT: u8 = 0x90;
+pub(super) const SOD: u8 = 0x93;
 pub(super) const EOC: u8 = 0xD9;
 
 /// The parts of one tile, wherever they lie in the file.
@@ -122,6 +122,8 @@ impl<'a> Codestream<'a> {
             .map_err(|why| refused(marker, start, why))?;
             if marker == packing {
                 packed.extend(body.split_first());
+                // A.7.4, A.7.5: one byte numbers them.
+                DecodeError::check_limit("PPM or PPT segments", packed.len() as u64, 256)?;
             } else if marker == COM {
                 self.comment = self.comment.or(body.get(2..));
             }

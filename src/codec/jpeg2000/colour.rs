@@ -64,17 +64,20 @@ impl Colour {
             channels
                 .extend((0..components.len()).map(|component| Source { component, column: None }));
         }
-        // Without a word from the boxes, only chroma is ever subsampled.
+        // Only chroma is ever subsampled.
         let subsampled = |component: &Component| component.spacing != components[0].spacing;
+        let has_chroma = !transformed && components.iter().take(3).any(subsampled);
         let inferred = match channels.len() {
             ..3 => Space::Grey,
-            _ if !transformed && components.iter().take(3).any(subsampled) => Space::YCbCr,
+            _ if has_chroma => Space::YCbCr,
             _ => Space::Rgb,
         };
         let space = (wrapper.space)
             .filter(|space| space.channels() <= channels.len())
             // The transforms are defined on red, green and blue, whatever the label (G.2).
             .filter(|&space| !(transformed && space == Space::YCbCr))
+            // Some writers label YCbCr as sRGB. OpenJPEG's tools too believe the subsampling.
+            .filter(|&space| !(has_chroma && space == Space::Rgb))
             .unwrap_or(inferred);
         let source = |index: usize| {
             let named =

@@ -86,7 +86,8 @@ impl Decoder {
                     sink(index, Err(error));
                 }
             }
-            if held >= BATCH_COEFFICIENTS || index + 1 == files.len() {
+            let (_, chunks) = self.queue.lengths();
+            if held.max(chunks) >= BATCH_COEFFICIENTS || index + 1 == files.len() {
                 self.flush(files, sink);
                 held = 0;
             }

@@ -1,22 +1,19 @@
 //! A file whose structure has been accepted, and the part of it that a request selects.
 
-use std::borrow::Cow;
-
 use ndarray::Zip;
 
 use super::boxes::Wrapper;
-use super::codestream::{Codestream, EOC};
+use super::codestream::Codestream;
 use super::colour::{Colour, Source, Space};
 use super::geometry::Rect;
 use super::limits::{self, Budget};
 use super::markers::{BlockStyle, Size};
-use super::tier2::{Packets, Wanted};
 use crate::codec::{Components, DecodeError, Fault, Resolution};
 use crate::plane::{LowPass, Plane, SampledPlane};
 use crate::transform::lifting::Wavelet;
 
 /// A JP2 file or a bare codestream, read as far as its packets.
-pub(crate) struct File<'a> {
+pub(super) struct File<'a> {
     pub(super) stream: Codestream<'a>,
     /// Where the codestream starts: 0 if it is bare.
     pub(super) start: usize,
@@ -28,7 +25,7 @@ pub(crate) struct File<'a> {
     pub(super) high_throughput: bool,
     pub(super) budget: Budget,
     /// Whether a free choice of reduction must leave samples in every tile, as OpenJPEG needs.
-    keeps_tiles: bool,
+    pub(super) keeps_tiles: bool,
 }
 
 impl<'a> File<'a> {
@@ -52,10 +49,13 @@ impl<'a> File<'a> {
         }
         let transformed =
             [0, tiles.len()].contains(&transformed_tiles).then_some(transformed_tiles > 0);
-        let high_throughput = tiles.into_iter().any(|tile| {
-            (0..components.len())
-                .any(|c| stream.coding(tile, c).style.has(BlockStyle::HIGH_THROUGHPUT))
-        });
+        let (mut high_throughput, mut subbands) = (false, 0);
+        for (tile, component) in tiles.flat_map(|t| (0..components.len()).map(move |c| (t, c))) {
+            let coding = stream.coding(tile, component);
+            high_throughput |= coding.style.has(BlockStyle::HIGH_THROUGHPUT);
+            subbands += 3 * u64::from(coding.levels) + 1;
+        }
+        DecodeError::check_limit("subbands in all tiles", subbands, limits::SUBBANDS)?;
         let colour = Colour::new(wrapper, components, transformed_tiles > 0)?;
         Ok(Self {
             stream,
@@ -69,24 +69,8 @@ impl<'a> File<'a> {
         })
     }
 
-    /// Reads a file and checks its tiles against the limits, for another decoder to take on.
-    pub(crate) fn accept(bytes: &'a [u8]) -> Result<Self, DecodeError> {
-        let mut file = Self { keeps_tiles: true, ..Self::read(bytes)? };
-        let mut packets = Packets::default();
-        for tile in 0..file.stream.tiles.len() {
-            packets.read_tile(&mut file, tile, Wanted::Nothing)?;
-        }
-        Ok(file)
-    }
-
-    /// The codestream without its wrapper or padding, and with EOC if it lacked that.
-    pub(crate) fn codestream(&self) -> Cow<'a, [u8]> {
-        let bytes = &self.stream.bytes[self.start..];
-        if self.stream.closed { bytes.into() } else { [bytes, &[0xFF, EOC]].concat().into() }
-    }
-
     /// Works out which components must be decoded, and at which size.
-    pub(crate) fn view(
+    pub(super) fn view(
         &self,
         components: Components,
         resolution: Resolution,

@@ -179,6 +179,10 @@ impl BlockStyle {
     pub const SEGMENTATION: u8 = 0x20;
     /// T.814's block coder.
     pub const HIGH_THROUGHPUT: u8 = 0x40;
+    /// With that, each block may use either coder.
+    pub const MIXED: u8 = 0x80;
+    /// The cleanup pass of T.814's coder, and its two refinement passes, which share a segment.
+    pub const HIGH_THROUGHPUT_PASSES: u8 = 3;
     /// The passes that are arithmetically coded even with the bypass (D.6).
     const BEFORE_BYPASS: u8 = 10;
 
@@ -193,7 +197,9 @@ impl BlockStyle {
 
     /// The first pass of the codeword segment after the one that holds `pass` (Table D.9).
     pub fn segment_end(self, pass: u8) -> u8 {
-        if self.has(Self::TERMINATE_ALL) {
+        if self.has(Self::HIGH_THROUGHPUT) {
+            if pass == 0 { 1 } else { u8::MAX }
+        } else if self.has(Self::TERMINATE_ALL) {
             pass + 1
         } else if !self.has(Self::BYPASS) {
             u8::MAX
@@ -269,7 +275,19 @@ impl<'a> Quantization<'a> {
     }
 
     /// The exponent and mantissa of the step of a subband, counted from coarse to fine (E-5).
-    pub fn step(&self, band: u8) -> Option<(u8, u16)> {
+    pub fn step(&self, band: u8) -> Result<(u8, u16), DecodeError> {
+        self.stated_step(band).ok_or_else(|| {
+            DecodeError::new(Fault::Damaged, format!("QCD or QCC has no step for subband {band}"))
+        })
+    }
+
+    /// The magnitude bit-planes of a subband with this exponent (E-2), and those that a region of
+    /// interest adds (H.1).
+    pub fn planes(&self, exponent: u8, roi_shift: u8) -> u16 {
+        (u16::from(self.guard_bits) + u16::from(exponent) + u16::from(roi_shift)).saturating_sub(1)
+    }
+
+    fn stated_step(&self, band: u8) -> Option<(u8, u16)> {
         let (offset, fall) = match self.style {
             0 => return self.steps.get(usize::from(band)).map(|byte| (byte >> 3, 0)),
             1 => (0, band.saturating_sub(1) / 3),

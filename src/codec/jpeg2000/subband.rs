@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::codestream::Codestream;
 use super::geometry::Rect;
-use crate::codec::{DecodeError, Fault};
+use crate::codec::DecodeError;
 use crate::transform::lifting::{Orientation, Wavelet};
 
 /// One subband of one tile-component.
@@ -98,17 +98,13 @@ impl Layout {
             (stream.coding(tile, component), stream.quantization(tile, component));
         let format = stream.size.components[component];
         let area = stream.size.tile(tile).subsampled(format.spacing);
-        let headroom =
-            u16::from(quantization.guard_bits) + u16::from(stream.roi_shift(tile, component));
+        let roi_shift = stream.roi_shift(tile, component);
         let first = self.subbands.len();
         for resolution in 0..=coding.levels - reduction {
             for (&orientation, order) in
                 Orientation::of_resolution(resolution).iter().zip(first_order(resolution)..)
             {
-                let (exponent, mantissa) = quantization.step(order).ok_or_else(|| {
-                    let detail = format!("component {component} has no step for subband {order}");
-                    DecodeError::new(Fault::Damaged, detail)
-                })?;
+                let (exponent, mantissa) = quantization.step(order)?;
                 // E-3 and E-4: each high-pass filter adds one bit to the range.
                 let range = format.depth + orientation.high_pass().map(u8::from).iter().sum::<u8>();
                 let scale = (1u64 << range) as f64 / (1u64 << exponent) as f64;
@@ -120,7 +116,7 @@ impl Layout {
                         Wavelet::Reversible53 => 1.0,
                         Wavelet::Irreversible97 => scale * (1.0 + f64::from(mantissa) / 2048.0),
                     },
-                    planes: (headroom + u16::from(exponent)).saturating_sub(1),
+                    planes: quantization.planes(exponent, roi_shift),
                 });
             }
         }

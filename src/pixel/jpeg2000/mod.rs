@@ -1,6 +1,6 @@
 //! JPEG 2000 by OpenJPEG: decoding to pixels, and encoding.
 //!
-//! OpenJPEG is given only the codestream of a file whose structure our own parser has accepted.
+//! OpenJPEG is given only a codestream that was written from what our own parser has checked.
 
 mod encoder;
 mod openjpeg;
@@ -9,14 +9,14 @@ pub use encoder::{EncodeError, encode};
 #[cfg(test)]
 pub(crate) use encoder::{Settings, encode_with};
 
-use crate::codec::jpeg2000::{File, View};
+use crate::codec::jpeg2000::{Checked, View};
 use crate::codec::{Components, DecodeError, Fault, Resolution};
 use crate::plane::{Plane, SampledPlane};
 
 /// Decodes the luma. At full size that is an ordinary decode of all components; at a reduction,
 /// of the luma component alone where there is one.
 pub fn luma(bytes: &[u8], resolution: Resolution) -> Result<SampledPlane, DecodeError> {
-    let file = File::accept(bytes)?;
+    let file = Checked::new(bytes)?;
     let view = file.view(Components::Luma, resolution)?;
     if let Some(index) = view.luma_component.filter(|_| view.reduction > 0) {
         let samples = Decoded::new(&file, &view, true)?.centred(index);
@@ -29,7 +29,7 @@ pub fn luma(bytes: &[u8], resolution: Resolution) -> Result<SampledPlane, Decode
 
 /// Decodes red, green and blue on one grid. Grey is repeated.
 pub fn rgb(bytes: &[u8], resolution: Resolution) -> Result<[SampledPlane; 3], DecodeError> {
-    let file = File::accept(bytes)?;
+    let file = Checked::new(bytes)?;
     let view = file.view(Components::All, resolution)?;
     let decoded = Decoded::new(&file, &view, false)?;
     Ok(view.rgb(|index| decoded.centred(index)))
@@ -37,10 +37,9 @@ pub fn rgb(bytes: &[u8], resolution: Resolution) -> Result<[SampledPlane; 3], De
 
 /// One component as stored, in sample units: the reference for our own decoder.
 #[cfg(test)]
-pub(crate) fn component(bytes: &[u8], index: usize, reduction: u8) -> Result<Plane, DecodeError> {
-    let file = File::accept(bytes)?;
+pub(crate) fn component(file: &Checked, index: usize, reduction: u8) -> Result<Plane, DecodeError> {
     let view = file.view(Components::One(index), Resolution::Reduced(reduction))?;
-    Ok(Decoded::new(&file, &view, true)?.centred(index) + view.level_shift(index))
+    Ok(Decoded::new(file, &view, true)?.centred(index) + view.level_shift(index))
 }
 
 /// The components of a view, each checked to have the shape that our own parser expects.
@@ -52,10 +51,10 @@ struct Decoded<'a> {
 impl<'a> Decoded<'a> {
     /// With `as_stored` no colour transform is undone; without it the view must have every
     /// component.
-    fn new(file: &File, view: &'a View, as_stored: bool) -> Result<Self, DecodeError> {
+    fn new(file: &Checked, view: &'a View, as_stored: bool) -> Result<Self, DecodeError> {
         let only: Vec<u32> =
             view.decoded.iter().filter(|_| as_stored).map(|&index| index as u32).collect();
-        let image = openjpeg::decode(&file.codestream(), view.reduction, &only)
+        let image = openjpeg::decode(&file.codestream, view.reduction, &only)
             .map_err(|message| DecodeError::new(Fault::Damaged, format!("OpenJPEG: {message}")))?;
         for (place, &index) in view.decoded.iter().enumerate() {
             let (rows, columns) = view.shape(index);

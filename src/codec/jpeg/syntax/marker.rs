@@ -51,7 +51,7 @@ pub fn find(file: &[u8], mut from: usize) -> Option<(usize, u8)> {
     Some((at, file[at + 1]))
 }
 
-/// Whether `bytes`, found where a marker should be, can be passed over.
+/// Whether `bytes`, found after the last block of a scan, can be passed over.
 pub fn is_padding(bytes: &[u8]) -> bool {
     bytes.len() <= STRAY_BYTES || bytes.iter().all(|&byte| byte == 0 || byte == 0xFF)
 }

@@ -43,7 +43,7 @@ struct Parser<'a> {
 impl Parser<'_> {
     fn read_segments(&mut self) -> Result<(), DecodeError> {
         let mut offset = 2;
-        while let Some((start, code)) = self.next_marker(offset)? {
+        while let Some((start, code)) = self.next_marker(offset) {
             let unsupported = |what| Err(DecodeError::new(Fault::Unsupported, what).at(start));
             offset = match code {
                 marker::EOI => {
@@ -67,18 +67,15 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn next_marker(&mut self, offset: usize) -> Result<Option<(usize, u8)>, DecodeError> {
+    /// Like libjpeg, it passes over any number of stray bytes.
+    fn next_marker(&mut self, offset: usize) -> Option<(usize, u8)> {
         let found = match self.file[offset..] {
-            [0xFF, code @ 1..=0xFE, ..] => return Ok(Some((offset, code))),
+            [0xFF, code @ 1..=0xFE, ..] => return Some((offset, code)),
             _ => marker::find(self.file, offset),
         };
         let passed = &self.file[offset..found.map_or(self.file.len(), |(start, _)| start)];
-        if !marker::is_padding(passed) {
-            let detail = format!("{} bytes where a marker should be", passed.len());
-            return Err(DecodeError::damaged(offset, detail));
-        }
         self.structure.stray_bytes += passed.iter().filter(|&&byte| byte != 0xFF).count();
-        Ok(found)
+        found
     }
 
     /// Reads the segment whose marker is at `start`, and returns the offset of what follows.

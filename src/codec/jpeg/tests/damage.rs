@@ -58,6 +58,34 @@ fn the_pixel_path_reads_a_file_without_an_end_marker_only_if_it_is_whole() {
 }
 
 #[test]
+fn stray_bytes_between_segments_change_nothing_in_either_domain() {
+    let read = |file: &[u8]| {
+        let ours = decode(file, &Request::exact(Components::Luma, 0)).map(|image| image.luma());
+        [ours, pixel::jpeg::luma(file, Resolution::Reduced(0))]
+    };
+    let rng = &mut ChaCha8Rng::seed_from_u64(1);
+    for progressive in [false, true] {
+        let coding = Coding { progressive, ..Coding::default() };
+        let clean = Picture::smooth([40, 24], ColorType::Rgb).encode(coding);
+        let expected = read(&clean).map(Result::unwrap);
+        for code in [marker::DQT, marker::DHT, marker::SOS] {
+            for count in [1, 100, 70_000] {
+                let at = segment(&clean, &[code]).unwrap().start;
+                let stray = (0..count).map(|_| rng.random_range(0..0xFF)).chain([0xFF, 0]);
+                let mut file = clean.clone();
+                file.splice(at..at, stray);
+                assert_eq!(read(&file).map(Result::unwrap), expected, "{count} before {code:X}");
+            }
+        }
+    }
+    // A false marker makes the rest of a scan look like stray bytes.
+    let mut file = plain_file(0);
+    let at = segment(&file, &[marker::SOS]).unwrap().end + 20;
+    file.splice(at..at, [0xFF, marker::COM, 0, 2]);
+    assert!(read(&file).iter().all(Result::is_err));
+}
+
+#[test]
 fn a_tail_lost_to_zeros_is_truncation() {
     let mut file = plain_file(0);
     file.truncate(file.len() - 20);

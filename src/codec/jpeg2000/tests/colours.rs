@@ -85,6 +85,33 @@ fn every_arrangement_gives_the_same_luma_and_colours() {
 }
 
 #[test]
+fn subsampled_chroma_is_believed_before_the_label_srgb() {
+    let samples = picture(3, (3, 16, 20), 8).mapv(|sample| 100.0 + (sample / 4) as f32);
+    let halves = [0, 1, 2].map(|index| samples.index_axis(Axis(0), index).to_owned());
+    let [luma, cb, cr] =
+        halves.each_ref().map(|half| Plane::from_shape_fn((32, 40), |(y, x)| half[[y / 2, x / 2]]));
+    // The encoder does not subsample, so three grey codestreams are joined, component by component.
+    let greys = [&luma, &halves[1], &halves[2]].map(|plane| codestream(&[plane], false, false));
+    let (part, data) = (damage::find(&greys[0], &[0xFF, 0x90]), |grey: &Vec<u8>| {
+        grey[damage::find(grey, &[0xFF, 0x93]) + 2..grey.len() - 2].to_vec()
+    });
+    let mut file = greys[0][..part + 14].to_vec();
+    file[part + 6..part + 10].fill(0);
+    // The order CPRL, three components, and the length of SIZ.
+    (file[damage::LAYERS - 1], file[41], file[5]) = (4, 3, 47);
+    file.splice(45..45, [7, 2, 2, 7, 2, 2]);
+    file.extend(greys.iter().flat_map(data).chain([0xFF, 0xD9]));
+
+    let (cb, cr) = (cb - 128.0, cr - 128.0);
+    let rgb = [&luma + 1.402 * &cr, &luma - 0.344_136 * &cb - 0.714_136 * &cr, &luma + 1.772 * &cb];
+    for (name, file) in
+        [("sRGB", jp2(&file, 16, &[])), ("sYCC", jp2(&file, 18, &[])), ("bare", file)]
+    {
+        assert!(check(name, &file, &luma, rgb.each_ref()), "{name}");
+    }
+}
+
+#[test]
 fn a_palette_is_applied_at_full_resolution() {
     let indices = picture(2, (1, 40, 40), 8).index_axis(Axis(0), 0).mapv(|index| index as f32);
     let entry = |index: u8| [index.wrapping_mul(37), !index, index.rotate_left(3)];

@@ -28,6 +28,9 @@ fn public_files_give_openjpegs_planes_at_every_reduction() {
             assert!(error.fault == Fault::Unsupported && error.detail.contains("HTJ2K"), "{name}");
             let luma = openjpeg::luma(&file, Resolution::Reduced(0)).unwrap();
             assert_eq!(luma.samples.dim(), (description.height, description.width));
+            let [original, fenced] = [Checked::trusting, Checked::new]
+                .map(|check| openjpeg::component(&check(&file).unwrap(), 0, 0).unwrap());
+            assert!(original == fenced, "{name}");
             continue;
         }
         // The finest levels of the large files would take minutes, and hold nothing new.
@@ -36,7 +39,7 @@ fn public_files_give_openjpegs_planes_at_every_reduction() {
             .map_or(0, |n| n + 1);
         for reduction in finest as u8.. {
             let outcome = decode(&file, Request::exact(Components::All, reduction), |image| {
-                assert_equals_openjpeg(image, &file, reduction, name);
+                compared += usize::from(assert_equals_openjpeg(image, &file, reduction, name));
                 if has_empty_tiles(image, reduction) {
                     return;
                 }
@@ -53,7 +56,6 @@ fn public_files_give_openjpegs_planes_at_every_reduction() {
                 assert!(error.fault == Fault::Unavailable && reduction > 0, "{name}: {error}");
                 break;
             }
-            compared += 1;
         }
     }
     assert!(compared > 300, "{compared}");

@@ -7,14 +7,14 @@ use crate::codec::{Fault, Resolution, SparseLuma};
 use crate::pixel::jpeg2000::{Settings, encode_with};
 
 // Offsets in a codestream of one component from OpenJPEG.
-const IMAGE_SIZE: usize = 8;
-const TILE_SIZE: usize = 24;
-const LAYERS: usize = 51;
-const LEVELS: usize = 54;
-const BLOCK_SIZE: usize = 55;
-const BLOCK_STYLE: usize = 57;
+pub(super) const IMAGE_SIZE: usize = 8;
+pub(super) const TILE_SIZE: usize = 24;
+pub(super) const LAYERS: usize = 51;
+pub(super) const LEVELS: usize = 54;
+pub(super) const BLOCK_SIZE: usize = 55;
+pub(super) const BLOCK_STYLE: usize = 57;
 
-fn codestream(block_style: u8) -> Vec<u8> {
+pub(super) fn codestream(block_style: u8) -> Vec<u8> {
     let settings = Settings { levels: 3, ratios: vec![6.0], block_style, ..Settings::default() };
     encode_with(picture(7, (1, 50, 60), 8).view(), &settings).unwrap()
 }
@@ -23,11 +23,11 @@ fn thumbnail(file: &[u8]) -> Result<Plane, DecodeError> {
     decode(file, Request::exact(Components::Luma, 2), |image| image.luma().samples)
 }
 
-fn patched(file: &[u8], offset: usize, bytes: &[u8]) -> Vec<u8> {
+pub(super) fn patched(file: &[u8], offset: usize, bytes: &[u8]) -> Vec<u8> {
     [&file[..offset], bytes, &file[offset + bytes.len()..]].concat()
 }
 
-fn find(file: &[u8], pattern: &[u8]) -> usize {
+pub(super) fn find(file: &[u8], pattern: &[u8]) -> usize {
     memchr::memmem::find(file, pattern).unwrap()
 }
 
@@ -120,6 +120,7 @@ fn a_small_file_cannot_ask_for_much() {
         (sized(10_000, 10_000), "samples to decode"),
         (sized(1000, 1), "tiles"),
         (sized(250, 1), "than a file of this length"),
+        (patched(&[sized(250, 1), vec![0; 20_000]].concat(), LEVELS, &[32]), "subbands"),
         (patched(&tiny_blocks, BLOCK_SIZE, &[0, 0]), "than a file of this length"),
     ] {
         let error = decode(&file, Request::exact(Components::Luma, 0), |_| ()).unwrap_err();
@@ -128,7 +129,7 @@ fn a_small_file_cannot_ask_for_much() {
 }
 
 /// Overwrites, inserts or removes a few bytes, most often in the headers.
-fn mutate(file: &[u8], rng: &mut ChaCha8Rng) -> Vec<u8> {
+pub(super) fn mutate(file: &[u8], rng: &mut ChaCha8Rng) -> Vec<u8> {
     let mut file = file.to_vec();
     for _ in 0..rng.random_range(1..4) {
         let reach = if rng.random_bool(0.7) { file.len().min(220) } else { file.len() };

@@ -3,6 +3,7 @@
 mod colours;
 mod corpus;
 mod damage;
+mod fence;
 mod outputs;
 mod random_files;
 
@@ -12,7 +13,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::subband::TileComponent;
 use super::tier1::Vectors;
-use super::{Coefficients, Decoder, describe};
+use super::{Checked, Coefficients, Decoder, describe};
 use crate::codec::{Components, DecodeError, Request};
 use crate::pixel::jpeg2000 as openjpeg;
 use crate::plane::Plane;
@@ -62,12 +63,16 @@ fn has_empty_tiles(image: &Coefficients, reduction: u8) -> bool {
 }
 
 /// Holds every component against OpenJPEG's: exactly for 5/3, and within 1 level in 256 for 9/7.
-fn assert_equals_openjpeg(image: &Coefficients, file: &[u8], reduction: u8, name: &str) {
+/// OpenJPEG must make the same of the file as it stands and of what the fence writes. Returns false
+/// if OpenJPEG cannot decode the file at this reduction.
+fn assert_equals_openjpeg(image: &Coefficients, file: &[u8], reduction: u8, name: &str) -> bool {
+    let (original, fenced) = (Checked::trusting(file).unwrap(), Checked::new(file).expect(name));
     for (index, format) in image.view.size.components.iter().enumerate() {
-        let theirs = match openjpeg::component(file, index, reduction) {
-            Err(_) if has_empty_tiles(image, reduction) => return,
+        let theirs = match openjpeg::component(&original, index, reduction) {
+            Err(_) if has_empty_tiles(image, reduction) => return false,
             outcome => outcome.unwrap_or_else(|error| panic!("{name}, {reduction}: {error}")),
         };
+        assert!(openjpeg::component(&fenced, index, reduction).expect(name) == theirs, "{name}");
         let mut tiles = image.layout.tile_components.iter().filter(|tile| tile.component == index);
         let exact =
             tiles.all(|tile| tile.wavelet == crate::transform::lifting::Wavelet::Reversible53);
@@ -78,4 +83,5 @@ fn assert_equals_openjpeg(image: &Coefficients, file: &[u8], reduction: u8, name
             "{name}: component {index}, reduction {reduction}: off by {difference}"
         );
     }
+    true
 }

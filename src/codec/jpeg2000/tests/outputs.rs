@@ -46,7 +46,12 @@ fn exported_indices_times_steps_rebuild_the_picture() {
         });
     let rebuilt =
         Plane::from_shape_vec((33, 40), rebuilt).unwrap().mapv(|v| (v + 128.0).clamp(0.0, 255.0));
-    assert!(largest_difference(&rebuilt, &openjpeg::component(&file, 0, 0).unwrap()) < 2.0);
+    assert!(
+        largest_difference(
+            &rebuilt,
+            &openjpeg::component(&Checked::trusting(&file).unwrap(), 0, 0).unwrap()
+        ) < 2.0
+    );
 }
 
 #[test]

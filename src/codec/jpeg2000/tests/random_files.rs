@@ -44,6 +44,7 @@ pub(super) fn random_file(seed: u64) -> (Vec<u8>, u8) {
 
 #[test]
 fn planes_equal_openjpegs_at_every_reduction() {
+    let mut compared = 0;
     for seed in 0..200 {
         let (file, levels) = random_file(seed);
         openjpeg::luma(&file, crate::codec::Resolution::AtLeast(1)).unwrap();
@@ -51,9 +52,11 @@ fn planes_equal_openjpegs_at_every_reduction() {
             let name = format!("seed {seed}: {:?}", describe(&file));
             let check =
                 |image: &Coefficients| assert_equals_openjpeg(image, &file, reduction, &name);
-            decode(&file, Request::exact(Components::All, reduction), check).expect(&name);
+            let request = Request::exact(Components::All, reduction);
+            compared += usize::from(decode(&file, request, check).expect(&name));
         }
     }
+    assert!(compared > 450, "{compared}");
 }
 
 #[test]

@@ -18,7 +18,7 @@ use fearless_simd::{Level, Simd};
 use feed::Feed;
 use lockstep::{ByteLanes, Group, Shape, WordLanes};
 pub(super) use output::Output;
-pub(super) use queue::{Block, Queue};
+pub(super) use queue::{Block, Queue, passes_of};
 
 use super::markers::BlockStyle;
 use crate::codec::DecodeError;

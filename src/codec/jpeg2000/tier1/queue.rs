@@ -49,7 +49,7 @@ pub(crate) struct Queue {
 }
 
 /// The passes of so many bit-planes: the first has only a cleanup pass (D.3).
-fn passes_of(planes: u8) -> u8 {
+pub(crate) fn passes_of(planes: u8) -> u8 {
     (3 * planes).saturating_sub(2)
 }
 

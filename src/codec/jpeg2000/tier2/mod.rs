@@ -3,10 +3,14 @@
 mod header_bits;
 mod precinct;
 mod source;
+mod transcript;
+
+use std::ops::Range;
 
 use header_bits::{HeaderBits, Node, TagTree};
 use precinct::Precinct;
 use source::Source;
+pub(super) use transcript::Transcript;
 
 use super::codestream::Codestream;
 use super::file::File;
@@ -14,20 +18,21 @@ use super::geometry::Rect;
 use super::limits::{self, Budget};
 use super::markers::{BlockStyle, Progression};
 use super::subband::{Layout, Subband, TileComponent, first_order, subband_area};
-use super::tier1::{Block, Queue};
+use super::tier1::{Block, Queue, passes_of};
 use crate::codec::{DecodeError, Fault};
 use crate::transform::lifting::Orientation;
 
 /// More passes, and more missing bit-planes, than any code-block can have.
 const PASS_BOUND: u32 = 250;
 const MISSING_PLANES_BOUND: u16 = 300;
+const TOO_MANY_PASSES: &str = "a code-block has more coding passes than bit-planes allow";
 
 /// What a walk is for. It stops as soon as it may.
 pub(super) enum Wanted<'a> {
-    /// Only that the tile be within the limits and not cut short.
-    Nothing,
     /// Every packet header, to see that it is sound.
     Headers,
+    /// Every packet, checked as for decoding and copied.
+    Transcript(&'a mut Transcript),
     /// The code-blocks of some subbands.
     Blocks(Selection<'a>),
 }
@@ -70,6 +75,8 @@ struct BlockGrid {
 #[derive(Clone, Copy, Default)]
 struct BlockState {
     passes: u8,
+    /// Its magnitude bit-planes, where a transcript is made.
+    planes: u8,
     /// By how much Lblock has grown from 3 (B.10.7.1).
     extra_length_bits: u8,
     /// Its index in the queue, if it is to be decoded.
@@ -111,15 +118,16 @@ impl Packets {
         if !has_data && !precincts.is_empty() {
             return Err(lost(stream.bytes.len()));
         }
-        if file.high_throughput {
+        // Valid HTJ2K may have packets of kinds that are not read, and can still be described.
+        if file.high_throughput && matches!(wanted, Wanted::Headers) {
             return Ok(true);
         }
 
         let style = stream.style(tile);
-        let (every_header, mut selection) = match wanted {
-            Wanted::Nothing => (!vouched, None),
-            Wanted::Headers => (true, None),
-            Wanted::Blocks(selection) => (!vouched, Some(selection)),
+        let (every_header, mut selection, mut transcript) = match wanted {
+            Wanted::Headers => (true, None, None),
+            Wanted::Transcript(transcript) => (true, None, Some(transcript)),
+            Wanted::Blocks(selection) => (!vouched, Some(selection), None),
         };
         let is_needed = |selection: &Option<Selection>, precinct: &Precinct| {
             every_header
@@ -172,8 +180,15 @@ impl Packets {
                         let Some(header) = source.next_header() else {
                             return if vouched { Ok(false) } else { Err(lost(source.position())) };
                         };
-                        let packet = Packet { stream, tile, precinct, source: &mut source, budget };
-                        packet.read(header, blocks, selection.as_mut())?;
+                        let (source, is_copied) = (&mut source, transcript.is_some());
+                        let packet = Packet { stream, tile, precinct, source, budget, is_copied };
+                        let contents = packet.read(header, blocks, selection.as_mut())?;
+                        if let (Some(transcript), Some((header, body))) =
+                            (&mut transcript, contents)
+                        {
+                            budget.spend(Budget::RECORD)?;
+                            transcript.push(layer, index, header, &stream.bytes[body]);
+                        }
                         precinct.layer += 1;
                         if precinct.layer == style.layers && is_needed(&selection, precinct) {
                             unfinished -= 1;
@@ -196,19 +211,24 @@ struct Packet<'a, 'b> {
     precinct: &'a mut Precinct,
     source: &'a mut Source<'b>,
     budget: &'a mut Budget,
+    /// Whether it goes into a transcript.
+    is_copied: bool,
 }
 
+/// The header of a packet, and where its body lies in the file.
+type Contents<'a> = (&'a [u8], Range<usize>);
+
 impl Packet<'_, '_> {
-    /// B.10.8.
-    fn read(
-        mut self,
-        header: &[u8],
+    /// B.10.8. An empty packet has no contents.
+    fn read<'h>(
+        self,
+        header: &'h [u8],
         blocks: &mut Blocks,
         mut selection: Option<&mut Selection>,
-    ) -> Result<(), DecodeError> {
+    ) -> Result<Option<Contents<'h>>, DecodeError> {
         let mut bits = HeaderBits::new(header);
         if !bits.bit() {
-            return self.source.end_header(bits.finish());
+            return self.source.end_header(bits.finish()).map(|_| None);
         }
         let offset = self.source.position();
         let damaged = |detail: &'static str| DecodeError::damaged(offset, detail);
@@ -216,7 +236,7 @@ impl Packet<'_, '_> {
         let style = self.stream.coding(self.tile, component).style;
         let first_grid = match self.precinct.state {
             Some(first) => first as usize,
-            None => self.add_grids(blocks)?,
+            None => blocks.add_grids(self.stream, self.tile, self.precinct, self.budget)?,
         };
         let first_subband =
             selection.as_ref().and_then(|selection| selection.first_subband(self.precinct));
@@ -262,6 +282,10 @@ impl Packet<'_, '_> {
                             dropped_planes,
                             ..block
                         }));
+                    } else if self.is_copied {
+                        let planes = self.planes_of_subband(band)?;
+                        state.planes =
+                            planes_of_block(planes, missing).map_err(|e| e.at(offset))?;
                     }
                 }
                 let end = u32::from(state.passes) + bits.pass_count();
@@ -273,57 +297,101 @@ impl Packet<'_, '_> {
                         "a packet header gives an impossible pass count or length",
                     ));
                 }
+                if self.is_copied {
+                    check_passes(state, end as u8, style).map_err(|error| error.at(offset))?;
+                }
                 // B.10.7.2: one length for each codeword segment.
                 while state.passes < end as u8 {
                     let passes = state.passes..style.segment_end(state.passes).min(end as u8);
                     let length =
                         bits.number(3 + u32::from(state.extra_length_bits) + passes.len().ilog2());
                     state.passes = passes.end;
+                    self.budget.spend(Budget::RECORD)?;
                     if let (Some(selection), Some(block)) = (&mut selection, state.queued)
                         && !selection.queue.add_chunk(block, passes, body as u32, length)
                     {
-                        return Err(damaged(
-                            "a code-block has more coding passes than bit-planes allow",
-                        ));
+                        return Err(damaged(TOO_MANY_PASSES));
                     }
                     body += u64::from(length);
                 }
             }
         }
-        self.source.end_header(bits.finish())?;
+        let length = self.source.end_header(bits.finish())?;
         let start = self.source.take_body(body)?;
         if let Some(selection) = selection {
             selection.queue.place_chunks(first_chunk, start as u32);
         }
-        Ok(())
+        Ok(Some((&header[..length], start..start + body as usize)))
     }
 
-    /// Sets up the precinct's code-blocks (B.7), and returns the index of its first grid.
-    fn add_grids(&mut self, blocks: &mut Blocks) -> Result<usize, DecodeError> {
-        let (size, resolution) = (&self.stream.size, self.precinct.resolution);
-        let component = usize::from(self.precinct.component);
-        let coding = self.stream.coding(self.tile, component);
-        let area = size.tile(self.tile).subsampled(size.components[component].spacing);
+    /// The magnitude bit-planes of one of the precinct's subbands.
+    fn planes_of_subband(&self, band: usize) -> Result<u16, DecodeError> {
+        let (stream, component) = (self.stream, self.precinct.component.into());
+        let quantization = stream.quantization(self.tile, component);
+        let (exponent, _) =
+            quantization.step(first_order(self.precinct.resolution) + band as u8)?;
+        Ok(quantization.planes(exponent, stream.roi_shift(self.tile, component)))
+    }
+}
+
+impl Blocks {
+    /// Sets up a precinct's code-blocks (B.7), and returns the index of its first grid.
+    fn add_grids(
+        &mut self,
+        stream: &Codestream,
+        tile: usize,
+        precinct: &mut Precinct,
+        budget: &mut Budget,
+    ) -> Result<usize, DecodeError> {
+        let (size, resolution) = (&stream.size, precinct.resolution);
+        let component = usize::from(precinct.component);
+        let coding = stream.coding(tile, component);
+        let area = size.tile(tile).subsampled(size.components[component].spacing);
         let area = area.reduced(coding.levels - resolution);
         let span = coding.precinct(resolution).map(|exponent| exponent - u8::from(resolution > 0));
         let exponents = [0, 1].map(|axis| coding.block[axis].min(span[axis]));
-        let own = Rect::cell(self.precinct.index.map(u64::from), span);
-        let first_grid = blocks.grids.len();
+        let own = Rect::cell(precinct.index.map(u64::from), span);
+        let first_grid = self.grids.len();
         for &orientation in Orientation::of_resolution(resolution) {
             let cells = subband_area(area, orientation).intersection(own).cells(exponents);
-            let (first_block, first_node) = (blocks.states.len(), blocks.nodes.len());
+            let (first_block, first_node) = (self.states.len(), self.nodes.len());
             let total = first_block as u64 + cells.area();
             DecodeError::check_limit("code-blocks in a tile", total, limits::CODE_BLOCKS)?;
-            self.budget.spend((cells.area() + 1) * Budget::RECORD)?;
+            budget.spend((cells.area() + 1) * Budget::RECORD)?;
             let tree_nodes =
                 if cells.area() == 0 { 0 } else { TagTree::new(cells.size()).node_count() };
-            blocks.states.resize(total as usize, BlockState::default());
-            blocks.nodes.resize(first_node + 2 * tree_nodes, Node::default());
-            blocks.grids.push(BlockGrid { cells, exponents, first_block, first_node, tree_nodes });
+            self.states.resize(total as usize, BlockState::default());
+            self.nodes.resize(first_node + 2 * tree_nodes, Node::default());
+            self.grids.push(BlockGrid { cells, exponents, first_block, first_node, tree_nodes });
         }
-        self.precinct.state = Some(first_grid as u32);
+        precinct.state = Some(first_grid as u32);
         Ok(first_grid)
     }
+}
+
+/// The magnitude bit-planes of a code-block that lacks the first `missing` of its subband's.
+fn planes_of_block(of_subband: u16, missing: u16) -> Result<u8, DecodeError> {
+    let planes = of_subband.saturating_sub(missing);
+    if u32::from(planes) > limits::BIT_PLANES {
+        let detail =
+            format!("a code-block of {planes} bit-planes; up to {} are read", limits::BIT_PLANES);
+        return Err(DecodeError::new(Fault::Unsupported, detail));
+    }
+    Ok(planes as u8)
+}
+
+/// Checks, for OpenJPEG's sake, that a packet may bring a code-block to `end` coding passes.
+fn check_passes(block: &BlockState, end: u8, style: BlockStyle) -> Result<(), DecodeError> {
+    let is_high_throughput = style.has(BlockStyle::HIGH_THROUGHPUT);
+    // OpenJPEG would divide these into segments in another way than T.814 does.
+    if is_high_throughput && (block.passes > 0 || end > BlockStyle::HIGH_THROUGHPUT_PASSES) {
+        let detail = "an HTJ2K code-block in several layers, or with more than three passes";
+        return Err(DecodeError::new(Fault::Unsupported, detail));
+    }
+    if end > passes_of(block.planes) {
+        return Err(DecodeError::new(Fault::Damaged, TOO_MANY_PASSES));
+    }
+    Ok(())
 }
 
 /// The code-block in `cell` of a subband, as yet without coding passes.
@@ -334,12 +402,6 @@ fn new_block(
     style: BlockStyle,
     roi_shift: u8,
 ) -> Result<Block, DecodeError> {
-    let planes = subband.planes.saturating_sub(missing_planes);
-    if u32::from(planes) > limits::BIT_PLANES {
-        let detail =
-            format!("a code-block of {planes} bit-planes; up to {} are read", limits::BIT_PLANES);
-        return Err(DecodeError::new(Fault::Unsupported, detail));
-    }
     let area = cell.intersection(subband.area);
     let ([x, y], stride) = (area.offset_in(subband.area), subband.area.size()[0]);
     Ok(Block {
@@ -348,7 +410,7 @@ fn new_block(
         size: area.size().map(|side| side as u16),
         orientation: subband.orientation(),
         style,
-        planes: planes as u8,
+        planes: planes_of_block(subband.planes, missing_planes)?,
         roi_shift,
         ..Block::default()
     })

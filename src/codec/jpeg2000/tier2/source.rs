@@ -48,9 +48,11 @@ impl<'a> Source<'a> {
         Some(self.headers()).filter(|headers| !headers.is_empty())
     }
 
-    /// Steps over a header of `length` bytes; `None` stands for one that ran past the data.
-    pub fn end_header(&mut self, length: Option<usize>) -> Result<(), DecodeError> {
-        let mut length = length.ok_or_else(|| self.overrun("a packet header"))?;
+    /// Steps over a header of `length` bytes, and returns that number. `None` stands for a header
+    /// that ran past the data.
+    pub fn end_header(&mut self, length: Option<usize>) -> Result<usize, DecodeError> {
+        let own = length.ok_or_else(|| self.overrun("a packet header"))?;
+        let mut length = own;
         match &self.headers()[length..] {
             rest if rest.starts_with(&EPH) => length += 2,
             [] | [_] if self.header_ends => return Err(self.overrun("a packet header")),
@@ -66,7 +68,7 @@ impl<'a> Source<'a> {
             Some(headers) => *headers = &headers[length..],
             None => self.part.start += length,
         }
-        Ok(())
+        Ok(own)
     }
 
     /// Steps over the body of a packet, and returns where it starts.
