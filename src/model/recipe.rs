@@ -128,7 +128,7 @@ impl Parameters {
 
     pub(super) fn network(&self) -> Result<&Path, Error> {
         let missing =
-            "--method neural needs --network FILE.onnx; scripts/fetch-dlib-network makes one";
+            "--method neural needs --network FILE.onnx; scripts/convert-intel-network makes one";
         self.network.as_deref().ok_or_else(|| Error::Settings(missing.into()))
     }
 

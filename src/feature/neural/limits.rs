@@ -10,3 +10,13 @@ pub const INPUT_SIDES: RangeInclusive<usize> = 8..=512;
 pub const FIXED_BATCH: RangeInclusive<usize> = 1..=64;
 /// Values in an embedding.
 pub const DIMS: RangeInclusive<usize> = 2..=8192;
+
+/// Bounds on what the kernels for separable networks take on. A larger network is left to rten.
+#[cfg(feature = "neural")]
+pub mod separable {
+    /// Bytes in its file. Intel's has 4 MB.
+    pub const FILE_BYTES: usize = 32 << 20;
+    pub const OPERATORS: usize = 2000;
+    /// Values in all its maps, weights and tables. Intel's has 8 million.
+    pub const VALUES: usize = 1 << 26;
+}

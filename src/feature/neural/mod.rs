@@ -10,6 +10,8 @@ mod portrait;
 mod preset;
 #[cfg_attr(not(feature = "neural"), path = "no_runtime.rs")]
 mod runtime;
+#[cfg(feature = "neural")]
+mod separable;
 
 pub use network::Network;
 pub use portrait::{Crop, Portrait};

@@ -183,7 +183,7 @@ fn choose_preset(
         _ if size == Preset::Dlib.size().map(Some) => Ok(Preset::Dlib),
         _ => {
             Err("it does not record how its input is cut and scaled, and a wrong guess would give \
-                  wrong matches; add --preset arcface, arcface-bgr, sface or dlib"
+                  wrong matches; add --preset arcface, arcface-bgr, sface, dlib or intel"
                 .into())
         }
     }
@@ -227,6 +227,8 @@ impl Input {
 /// A graph, and a way to feed it under which no embedding depends on its batch.
 struct Engine {
     graph: Graph,
+    /// Which of its outputs is the embedding.
+    output: usize,
     preset: Preset,
     size: [usize; 2],
     channels_last: bool,
@@ -243,6 +245,7 @@ impl Engine {
         let size = [0, 1].map(|axis| input.size[axis].unwrap_or(preset.size()[axis]));
         let mut engine = Self {
             graph,
+            output: 0,
             preset,
             size,
             channels_last: input.channels_last,
@@ -251,24 +254,36 @@ impl Engine {
             // rten multiplies a single row by another kernel, which rounds differently.
             least_faces: input.faces.unwrap_or(2),
         };
+        // Some graphs also give a quality or a norm. If no output will do, the first says why.
+        let (sizes, mut trial) =
+            ((engine.most_faces, engine.least_faces), engine.try_output(input));
+        while trial.is_err() && engine.output + 1 < engine.graph.outputs() {
+            engine.output += 1;
+            (engine.most_faces, engine.least_faces) = sizes;
+            trial = engine.try_output(input).or(trial);
+        }
+        Ok(Self { dims: trial?, ..engine })
+    }
+
+    /// Settles the size of batches, and returns the length of an embedding.
+    fn try_output(&mut self, input: &Input) -> Result<usize, String> {
+        let [width, height] = self.size.map(|side| side as u32);
         let pattern = |levels: u32| {
             let level = |at: u32| (128 - levels / 2 + at % levels) as u8;
             let pixel = |x, y| image::Rgb([3 * x + y, x + 2 * y, x * y / 8].map(level));
-            Crop::from_fn(size[0] as u32, size[1] as u32, pixel)
+            Crop::from_fn(width, height, pixel)
         };
         let (faint, strong, scratch) = (&pattern(32), &pattern(256), &mut Scratch::default());
 
         // Some graphs declare any batch size but assume one face, and some scale by the whole batch.
-        let mut trial = engine.run(&[faint], scratch);
-        if engine.most_faces > 1 {
-            let company = &[faint, strong, strong][..engine.most_faces.min(3)];
-            let is_independent = trial.as_ref().is_ok_and(|alone| {
-                engine.run(company, scratch).is_ok_and(|together| together.starts_with(alone))
-            });
-            if !is_independent {
-                (engine.most_faces, engine.least_faces) = (1, input.faces.unwrap_or(1));
-                trial = engine.run(&[faint], scratch);
-            }
+        let mut trial = self.run(&[faint], scratch);
+        let company = &[faint, strong, strong][..self.most_faces.min(3)];
+        let is_independent = trial.as_ref().is_ok_and(|alone| {
+            self.run(company, scratch).is_ok_and(|together| together.starts_with(alone))
+        });
+        if !is_independent {
+            (self.most_faces, self.least_faces) = (1, input.faces.unwrap_or(1));
+            trial = self.run(&[faint], scratch);
         }
         let embedding = trial?;
         if !embedding.iter().all(|value| value.is_finite()) {
@@ -277,7 +292,10 @@ impl Engine {
         if embedding.iter().all(|&value| value == 0.0) {
             return Err("its output on a test image is all zeros".into());
         }
-        Ok(Self { dims: embedding.len(), ..engine })
+        if !is_independent && self.run(&[faint], scratch)? != embedding {
+            return Err("its output on a test image is random, as in training".into());
+        }
+        Ok(embedding.len())
     }
 
     /// The embeddings of up to [`Self::most_faces`] crops, one after another.
@@ -296,7 +314,7 @@ impl Engine {
                 }
             }
         }
-        let ran = self.graph.run(shape, input, scratch);
+        let ran = self.graph.run(self.output, shape, input, scratch);
         let (shape, mut output) = ran.map_err(|cause| format!("it cannot be run ({cause})"))?;
         let dims = output.len() / faces;
         let is_vector = shape.contains(&dims) && (faces == 1 || shape.first() == Some(&faces));

@@ -22,8 +22,13 @@ impl Graph {
         match *self {}
     }
 
+    pub fn outputs(&self) -> usize {
+        match *self {}
+    }
+
     pub fn run(
         &self,
+        _: usize,
         _: [usize; 4],
         _: Vec<f32>,
         _: &mut Scratch,

@@ -19,6 +19,8 @@ pub enum Preset {
     Sface,
     /// dlib's 150x150 chip; RGB less its mean, over 256.
     Dlib,
+    /// The 128x128 crop of Intel's face-reidentification-retail-0095; BGR from 0 to 255.
+    Intel,
 }
 
 impl fmt::Display for Preset {
@@ -30,7 +32,11 @@ impl fmt::Display for Preset {
 impl Preset {
     /// The usual width and height of the crop.
     pub fn size(self) -> [usize; 2] {
-        [if self == Self::Dlib { 150 } else { 112 }; 2]
+        match self {
+            Self::Arcface | Self::ArcfaceBgr | Self::Sface => [112; 2],
+            Self::Dlib => [150; 2],
+            Self::Intel => [128; 2],
+        }
     }
 
     /// Where the eyes go in a crop of `size`. The face scales with the height, and stays centred.
@@ -38,6 +44,10 @@ impl Preset {
         let usual = match self {
             // Midway between the corners of each eye in dlib's five-point template, padded by 0.25.
             Self::Dlib => [[47.73, 47.14], [100.28, 47.12]],
+            // Intel's five-point template, which is in shares of the crop's side.
+            Self::Intel => {
+                [[0.31557, 0.46157], [0.68262, 0.46157]].map(|eye| eye.map(|it| it * 128.0))
+            }
             _ => [[38.29, 51.70], [73.53, 51.50]],
         };
         let side = self.size()[1] as f32;
@@ -57,6 +67,7 @@ impl Preset {
             Self::Arcface => [red, green, blue].map(signed),
             Self::ArcfaceBgr => [blue, green, red].map(signed),
             Self::Sface => [red, green, blue],
+            Self::Intel => [blue, green, red],
             Self::Dlib => [red - 122.782, green - 117.001, blue - 104.298].map(|it| it / 256.0),
         }
     }

@@ -1,26 +1,36 @@
-//! All that touches rten, the inference engine. `no_runtime.rs` stands in without the feature.
+//! Runs a graph, by rten unless it is a separable one. `no_runtime.rs` stands in without the feature.
 
 use std::sync::{Arc, LazyLock};
 
 use rten::{Dimension, Model, ModelOptions, RunOptions, ThreadPool};
 use rten_tensor::{Tensor, prelude::*};
 
+use super::separable;
+
 /// Whether this build can run networks.
 pub const AVAILABLE: bool = true;
 
-/// A loaded ONNX graph with one input and one output.
-pub struct Graph(Model);
+/// A loaded ONNX graph with one input.
+pub struct Graph {
+    model: Model,
+    /// The same graph on faster kernels, where they can take it.
+    separable: Option<separable::Network>,
+}
 
 /// What one thread needs to run networks.
 pub struct Scratch {
     /// rten works only in a pool. This one has a single thread, which works while its owner
     /// sleeps, so a job keeps as many cores busy as it has threads of its own.
     pool: LazyLock<Arc<ThreadPool>>,
+    maps: separable::Maps,
 }
 
 impl Default for Scratch {
     fn default() -> Self {
-        Self { pool: LazyLock::new(|| Arc::new(ThreadPool::with_num_threads(1))) }
+        Self {
+            pool: LazyLock::new(|| Arc::new(ThreadPool::with_num_threads(1))),
+            maps: Default::default(),
+        }
     }
 }
 
@@ -34,39 +44,54 @@ fn isolated<T: Send>(work: impl FnOnce() -> Result<T, String> + Send) -> Result<
 impl Graph {
     /// Reads the bytes of an ONNX file. No other file is opened, whatever they say.
     pub fn load(bytes: Vec<u8>) -> Result<Self, String> {
+        let separable = separable::Network::read(&bytes);
         let load = || ModelOptions::with_all_ops().load(bytes).map_err(|error| error.to_string());
         let model =
             isolated(load).map_err(|cause| format!("it cannot be read as ONNX ({cause})"))?;
         match (model.input_ids().len(), model.output_ids().len()) {
-            (1, 1) => Ok(Self(model)),
-            (inputs, outputs) => {
-                Err(format!("it has {inputs} input(s) and {outputs} output(s), not one of each"))
-            }
+            (1, 1..) => Ok(Self { model, separable }),
+            (inputs, outputs) => Err(format!(
+                "it has {inputs} input(s) and {outputs} output(s); it needs one input, and an output"
+            )),
         }
     }
 
     /// The length of each axis of the input, where the file fixes it.
     pub fn input_shape(&self) -> Vec<Option<usize>> {
         let fixed = |axis| if let Dimension::Fixed(length) = axis { Some(length) } else { None };
-        self.0.input_shape(0).unwrap_or_default().into_iter().map(fixed).collect()
+        self.model.input_shape(0).unwrap_or_default().into_iter().map(fixed).collect()
     }
 
     /// An entry of the file's `metadata_props`.
     pub fn property(&self, key: &str) -> Option<&str> {
-        self.0.metadata().get(key)
+        self.model.metadata().get(key)
     }
 
-    /// The shape and the values of the output.
+    pub fn outputs(&self) -> usize {
+        self.model.output_ids().len()
+    }
+
+    /// The shape and the values of one of the outputs.
     pub fn run(
         &self,
+        output: usize,
         shape: [usize; 4],
         input: Vec<f32>,
         scratch: &mut Scratch,
     ) -> Result<(Vec<usize>, Vec<f32>), String> {
+        if let Some(network) = &self.separable {
+            let mut values = Vec::new();
+            for image in input.chunks(input.len() / shape[0]) {
+                network.embed(crate::simd::level(), image, &mut scratch.maps, &mut values);
+            }
+            return Ok((vec![shape[0], values.len() / shape[0]], values));
+        }
         let options = RunOptions::default().with_thread_pool(Some(Arc::clone(&scratch.pool)));
         isolated(|| {
-            let output = self.0.run_one(Tensor::from_data(&shape, input).into(), Some(options));
-            let output = output.map_err(|error| error.to_string())?;
+            let input = (self.model.input_ids()[0], Tensor::from_data(&shape, input).into());
+            let outputs =
+                self.model.run_n(vec![input], [self.model.output_ids()[output]], Some(options));
+            let [output] = outputs.map_err(|error| error.to_string())?;
             let output = Tensor::<f32>::try_from(output).map_err(|error| error.to_string())?;
             Ok((output.shape().to_vec(), output.into_data()))
         })

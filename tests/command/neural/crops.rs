@@ -51,9 +51,13 @@ fn given_eyes_land_on_the_presets_places_from_every_codec() {
     let source = write(folder.path().join("eyes.csv"), rows);
 
     let (arcface, dlib) = ([[38.29, 51.70], [73.53, 51.50]], [[47.73, 47.14], [100.28, 47.12]]);
-    for (options, side, places) in
-        [("", 112, arcface), ("--domain pixel", 112, arcface), ("--preset dlib", 150, dlib)]
-    {
+    let intel = [[40.39, 59.08], [87.38, 59.08]];
+    for (options, side, places) in [
+        ("", 112, arcface),
+        ("--domain pixel", 112, arcface),
+        ("--preset dlib", 150, dlib),
+        ("--preset intel", 128, intel),
+    ] {
         let output = tempdir().unwrap();
         export(&source, output.path(), options).exits(0);
         assert_eq!(manifest(output.path()).len(), 4);

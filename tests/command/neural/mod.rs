@@ -1,5 +1,7 @@
 //! `--method neural` and `export faces`.
 
+#[cfg(feature = "neural")]
+mod converters;
 mod crops;
 #[cfg(feature = "neural")]
 mod networks;

@@ -5,7 +5,7 @@ use ndarray::{Array2, s};
 use tempfile::{TempDir, tempdir};
 
 use super::onnx::{ANY, Chain};
-use crate::support::{ROOT, Run, command, finish, run, run_on, shared, write};
+use crate::support::{ROOT, Run, command, finish, run, run_on, write};
 
 const GALLERY: &str = "corpora/demo/gallery";
 const IMAGES: [i64; 4] = [ANY, 3, 112, 112];
@@ -43,6 +43,7 @@ fn presets_order_scale_and_normalise_as_their_families_do() {
         (means(&[ANY, 3, ANY, ANY]), "--preset arcface-bgr", unit([-0.6, -0.2, 1.0])),
         (means(&IMAGES).preset("sface"), "", unit([255.0, 102.0, 51.0])),
         (channels_last, "--preset sface --domain pixel", unit([255.0, 102.0, 51.0])),
+        (means(&[ANY, 3, 128, 128]), "--preset intel", unit([51.0, 102.0, 255.0])),
         (means(&[1, 3, 150, 150]), "", dlib),
     ] {
         let found = templates(&image, network.bytes(), options);
@@ -69,6 +70,16 @@ fn templates_depend_on_neither_batch_nor_threads() {
         assert_eq!(all.slice(s![2..3, ..]), templates(format!("{source}/3.jpg"), network, ""));
         assert_ne!(all.row(0), all.row(1));
     }
+}
+
+#[test]
+fn dropout_and_further_outputs_change_nothing() {
+    let plain = || Chain::on(&IMAGES).block_means(0, 1).preset("arcface");
+    let embed = |network: Chain| templates("corpora/demo/gallery/s1", network.bytes(), "");
+    let expected = embed(plain());
+    assert_eq!(embed(plain().then("Dropout", &[])), expected);
+    assert_eq!(embed(plain().output().then("ReduceL2", &[("axes", &[1])])), expected);
+    assert_eq!(embed(plain().norm_first()), expected);
 }
 
 #[test]
@@ -126,6 +137,7 @@ fn a_file_that_is_no_usable_network_is_named_with_the_cause() {
         (arcface(means().with("MatMul", &[2, 2], &[1.0; 4])), "", "cannot be run"),
         (arcface(means().with("Div", &[], &[0.0])), "", "not finite"),
         (arcface(means().with("Mul", &[], &[0.0])), "", "all zeros"),
+        (arcface(means().then("RandomUniformLike", &[])), "", "is random"),
         (means().bytes(), "", "add --preset"),
         (means().preset("other").bytes(), "", "unknown preset"),
         (tiny(1), "--preset sface", "records the preset arcface"),
@@ -211,27 +223,4 @@ fn a_gallery_that_keeps_its_templates_equals_one_enrolled_at_once() {
     assert!(rows(&grown).lines().count() == 26 && rows(&grown) == rows(&whole));
     run_on("retrain --network", &[&second, &grown, &"--preset", &"arcface"]).exits(0);
     assert_ne!(rows(&grown), rows(&whole));
-}
-
-#[test]
-#[ignore = "needs the shared faces, pip, numpy and onnx"]
-fn dlibs_network_matches_people_across_occasions() {
-    let folder = tempdir().unwrap();
-    let network = folder.path().join("dlib.onnx");
-    let script = Path::new(ROOT).join("scripts/fetch-dlib-network");
-    assert!(std::process::Command::new(script).arg(&network).status().unwrap().success());
-
-    let [gallery, probes] = ["gallery", "probes"].map(|set| {
-        let people = (1..200).step_by(2).map(|n| shared(&format!("faces/occasions/{set}/{n:03}")));
-        let files = people.flat_map(|person| person.read_dir().unwrap());
-        let rows = files.map(|file| format!("{}\n", file.unwrap().path().display()));
-        write(
-            folder.path().join(format!("{set}.csv")),
-            format!("path\n{}", String::from_iter(rows)),
-        )
-    });
-    let run =
-        run_on("evaluate --format jsonl --method neural --network", &[&network, &gallery, &probes]);
-    let row = &run.exits(0).rows()[0];
-    assert!(row["probes"] == 100 && row["rank1"].as_f64().unwrap() >= 0.93, "{row}");
 }

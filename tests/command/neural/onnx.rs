@@ -88,14 +88,28 @@ impl Chain {
         self.then("ReduceMax", &[]).then("Neg", &[]).node("Add", &values)
     }
 
+    /// Makes the value so far an output too, before any later one.
+    pub fn output(mut self) -> Self {
+        self.graph.extend(nested(12, nested(1, format!("value{}", self.operators))));
+        self
+    }
+
+    /// The norm of each row, as an output, and then the rows again.
+    pub fn norm_first(self) -> Self {
+        let rows = nested(1, format!("value{}", self.operators));
+        self.then("ReduceL2", &[("axes", &[1])])
+            .output()
+            .with("Mul", &[], &[0.0])
+            .node("Add", &rows)
+    }
+
     pub fn preset(self, name: &str) -> Self {
         let entry = [nested(1, "coeface.preset"), nested(2, name)];
         Self { properties: nested(14, entry.concat()), ..self }
     }
 
     pub fn bytes(self) -> Vec<u8> {
-        let output = nested(12, nested(1, format!("value{}", self.operators)));
-        let graph = nested(7, [self.graph, output].concat());
-        [number(1, 7), graph, nested(8, number(2, 13)), self.properties].concat()
+        let Self { graph, properties, .. } = self.output();
+        [number(1, 7), nested(7, graph), nested(8, number(2, 13)), properties].concat()
     }
 }
