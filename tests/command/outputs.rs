@@ -12,10 +12,10 @@ const JOBS: [(&str, &str); 12] = [
     ("match faces faces --method dct --review", "html"),
     ("dedupe faces --same photo --review", "html"),
     ("bench faces --method dct --limit 2 --routes compressed --report", "html"),
-    ("evaluate faces faces --method dct --report", "html"),
-    ("evaluate faces faces --method dct --scores", "csv"),
-    ("evaluate faces faces --method dct --cmc", "csv"),
-    ("evaluate faces faces --method dct --det", "csv"),
+    ("evaluate faces --split 1 --method dct --report", "html"),
+    ("evaluate faces --split 1 --method dct --scores", "csv"),
+    ("evaluate faces --split 1 --method dct --cmc", "csv"),
+    ("evaluate faces --split 1 --method dct --det", "csv"),
     ("export templates faces --method dct -o", "npy"),
     ("export plane faces/s1/1.jp2 -o", "npy"),
     ("export plane faces/s1/1.jp2 -o", "png"),
@@ -104,8 +104,8 @@ fn a_job_replaces_its_own_output_and_an_empty_file() {
         }
         assert!(file.metadata().unwrap().len() > 0, "{job}");
     }
-    desk.refuses("evaluate faces faces --cmc 6.csv", "is not an earlier table");
-    desk.refuses("evaluate faces faces --cmc new.csv --det ./new.csv", "two outputs");
+    desk.refuses("evaluate faces --split 1 --cmc 6.csv", "is not an earlier table");
+    desk.refuses("evaluate faces --split 1 --cmc new.csv --det ./new.csv", "two outputs");
     for _ in 0..2 {
         desk.run("match faces faces --method dct --review faces/hits.html").exits(0);
     }
