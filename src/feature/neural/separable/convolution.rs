@@ -105,7 +105,8 @@ impl Convolution {
                     if self.is_depthwise() {
                         let weights = load(simd, &own[0]);
                         for (sum, &source) in sums.iter_mut().zip(sources) {
-                            *sum = weights.mul_add(load(simd, &input[source as usize + line]), *sum);
+                            *sum =
+                                weights.mul_add(load(simd, &input[source as usize + line]), *sum);
                         }
                         continue;
                     }
