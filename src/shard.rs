@@ -48,7 +48,7 @@ pub struct Listing {
 }
 
 impl Listing {
-    /// That of a stored gallery with `count` faces, in the state with this `stamp`.
+    /// The listing of a stored gallery with `count` faces, in the state with this `stamp`.
     pub(crate) fn of_state(count: usize, stamp: &[u8]) -> Self {
         Self { count, hasher: blake3::Hasher::new().update(stamp).clone() }
     }

@@ -66,41 +66,51 @@ impl View {
     fn answer(&self, store: &Store, templates: ArrayView2<f32>, top: usize) -> Result<Ranked> {
         let mut depth = top;
         loop {
-            match rank(store, self.search(templates, depth)?, depth, top)? {
+            match self.rank(store, self.search(templates, depth)?, depth, top)? {
                 Some(ranked) => return Ok(ranked),
                 None => depth = depth.saturating_mul(2),
             }
         }
     }
-}
 
-/// Names the cached faces that a search to some `depth` has found, and ranks them among the others.
-/// If so many have been removed since that a face beyond the depth may belong to the `top`, there is
-/// no result.
-fn rank(store: &Store, found: Found, depth: usize, top: usize) -> Result<Option<Ranked>> {
-    let (cached, mut ranked) = found;
-    for (candidates, hits) in ranked.iter_mut().zip(cached) {
-        let (may_be_more, recent) = (hits.len() == depth, candidates.len());
-        for (key, distance) in hits {
-            let name = store.name_of(key.cast_signed())?;
-            candidates.extend(name.map(|(id, label)| Candidate { id, label, distance }));
+    /// Names the cached faces that a search to some `depth` has found, and ranks them among the others.
+    /// If so many have been removed since that a face beyond the depth may belong to the `top`, there is
+    /// no result.
+    fn rank(
+        &self,
+        store: &Store,
+        found: Found,
+        depth: usize,
+        top: usize,
+    ) -> Result<Option<Ranked>> {
+        let (cached, mut ranked) = found;
+        for (candidates, hits) in ranked.iter_mut().zip(cached) {
+            let (may_be_more, recent) = (hits.len() == depth, candidates.len());
+            for (key, distance) in hits {
+                let name = store.name_of(key.cast_signed())?;
+                // The gallery lists the view's stamp only while nothing has been removed.
+                if name.is_none() && store.last_key_at(&self.stamp)?.is_some() {
+                    return Err(Fault::Damaged("a face of its index is missing".into()));
+                }
+                candidates.extend(name.map(|(id, label)| Candidate { id, label, distance }));
+            }
+            if may_be_more && candidates.len() - recent < top {
+                return Ok(None);
+            }
+            candidates.sort_by(|a, b| a.distance.total_cmp(&b.distance).then(a.id.cmp(&b.id)));
+            candidates.truncate(top);
         }
-        if may_be_more && candidates.len() - recent < top {
-            return Ok(None);
+        if top > 0 && ranked.iter().any(Vec::is_empty) {
+            return Err(Fault::Refused("all its faces were removed meanwhile".into()));
         }
-        candidates.sort_by(|a, b| a.distance.total_cmp(&b.distance).then(a.id.cmp(&b.id)));
-        candidates.truncate(top);
+        Ok(Some(ranked))
     }
-    if top > 0 && ranked.iter().any(Vec::is_empty) {
-        return Err(Fault::Refused("all its faces were removed meanwhile".into()));
-    }
-    Ok(Some(ranked))
 }
 
 /// A stored gallery that is searched through its index. It holds no lock between searches.
 pub struct Indexed {
     shared: Mutex<(Store, Arc<View>)>,
-    /// That of the model which makes the probes' templates.
+    /// The hash of the model which makes the probes' templates.
     hash: Hash,
     strategy: Strategy,
 }
@@ -138,7 +148,7 @@ impl Indexed {
         store.read(|| {
             if let Ok(found) = found
                 && !self.is_outdated(store, &view)?
-                && let Some(ranked) = rank(store, found, top, top)?
+                && let Some(ranked) = view.rank(store, found, top, top)?
             {
                 return Ok(ranked);
             }

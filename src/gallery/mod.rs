@@ -120,7 +120,7 @@ impl Gallery {
         Self::enrol_by(&model.settings().intake(), model, inputs, strategy, observe)
     }
 
-    /// The same, for a model that was trained on what `intake` reads.
+    /// [`Self::enrol`] for a model that was trained on what `intake` reads.
     pub(crate) fn enrol_by(
         intake: &Intake,
         model: Model,

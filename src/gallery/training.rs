@@ -68,7 +68,7 @@ pub fn templates(
     }
 }
 
-/// The same, on all cores.
+/// [`templates`], on all cores.
 pub fn templates_in_parallel(model: &Model, faces: &[&Kept]) -> Vec<Result<Vec<f32>, String>> {
     let batch = faces.len().div_ceil(rayon::current_num_threads()).clamp(1, BATCH_INPUTS);
     let batches = faces.par_chunks(batch);

@@ -99,7 +99,7 @@ impl Index {
         self.within_first(usize::MAX, queries, radius, most)
     }
 
-    /// The same among the first `count` rows.
+    /// [`Self::within`] among the first `count` rows.
     pub(crate) fn within_first(
         &self,
         count: usize,

@@ -88,7 +88,7 @@ impl Store {
         )
     }
 
-    /// That of the stored model, whatever its revision.
+    /// The pedigree of the stored model, whatever its revision.
     pub(in crate::gallery) fn pedigree(&self) -> Result<Option<Pedigree>> {
         self.row("SELECT hash, revision, dims, sample FROM model", [], |row| {
             let revision = row.get(1)?;

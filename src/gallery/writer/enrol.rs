@@ -31,7 +31,7 @@ impl Writer {
         })
     }
 
-    /// The same, with another gallery's model, which then stays fixed.
+    /// [`Self::enrol`] with another gallery's model, which then stays fixed.
     pub fn enrol_with(
         self,
         inputs: impl Iterator<Item: Input> + Send,

@@ -73,7 +73,8 @@ impl Job<'_> {
         for part in parts {
             let (pedigree, header) = part.read(|| Ok((current_pedigree(part)?, part.header()?)))?;
             model = model.filter(|model| pedigree.is_some_and(|p| p.hash == model.pedigree.hash));
-            // The part's own faces are no news to its model. A fixed model stays fixed.
+            // Copying a face uses up allowance, although the part has already counted it, so the
+            // part's faces are added back. `None`, a fixed model, is the least and so prevails.
             let Header { faces, allowance: left, .. } = header;
             allowance = allowance.min(left.map(|left| left + faces as i64));
         }

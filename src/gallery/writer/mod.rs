@@ -122,7 +122,7 @@ impl Writer {
         Self::start(path.as_ref(), false, waiting)
     }
 
-    /// The same, but it makes the gallery if there is no file at `path`, or an empty one.
+    /// Like [`Self::open`], but it makes the gallery if there is no file at `path`, or an empty one.
     pub fn open_or_create(path: impl AsRef<Path>, waiting: impl FnOnce()) -> Result<Self, Error> {
         Self::start(path.as_ref(), true, waiting)
     }

@@ -149,3 +149,10 @@ fn the_next_candidate_takes_the_place_of_a_removed_one() {
         assert_eq!(gallery.nearest(probes.view(), 1).unwrap(), expected);
     }
 }
+
+#[test]
+fn a_face_that_is_lost_from_the_gallery_is_not_taken_for_removed() {
+    let desk = indexed();
+    desk.database("g.db").execute("DELETE FROM faces WHERE label = ?", [name(0)]).unwrap();
+    desk.run(&format!("match g.db {}", paths(0..1))).exits(2).says("gallery is damaged");
+}
