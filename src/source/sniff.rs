@@ -18,6 +18,8 @@ const HEAD_BYTES: usize = 64 << 10;
 
 pub(super) const EMPTY: &str = "empty";
 pub(super) const GALLERY: &str = "a stored gallery";
+const ARCHIVE: &str =
+    "an archive, which is read only if it is named as one or is the source itself";
 
 /// What a file turned out to be.
 #[derive(Clone)]
@@ -118,9 +120,6 @@ fn classify(mut head: Vec<u8>, rest: &mut dyn Read, size: Size) -> io::Result<Fo
     }
     Ok(Found::Unread(what))
 }
-
-const ARCHIVE: &str =
-    "an archive, which is read only if it is named as one or is the source itself";
 
 /// What this is, if it is one of the files that coeface leaves beside photographs.
 fn own_output(head: &[u8]) -> Option<&'static str> {

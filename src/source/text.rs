@@ -13,23 +13,32 @@ const RUN_DIGITS: usize = 700;
 const RUN_VARIETY: u32 = 12;
 /// Encoders wrap their lines at this length or later, so white space after a shorter word ends a run.
 const WRAPPED_DIGITS: usize = 60;
-/// How JPEG, JP2, a JPEG 2000 codestream and PNG start when a program lists or quotes their bytes,
-/// in lower case and without spaces.
-const SPELLED_SIGNATURES: [&str; 14] = [
-    "255,216,255,",
-    "-1,-40,-1,",
-    "0xff,0xd8,",
-    r"\xff\xd8\xff",
-    r"\u00ff\u00d8",
-    r"\377\330\377",
-    "12,106,80,32,32,",
-    r"\x0cjp\r\n\x87",
-    "255,79,255,81,",
-    "-1,79,-1,81,",
-    r"\xffo\xffq",
-    "137,80,78,71,",
-    "-119,80,78,71,",
-    r"\x89png",
+/// How JPEG, JP2, a JPEG 2000 codestream and PNG start when their bytes are written as text, in
+/// lower case and without spaces. They find an image that is not in one run of digits.
+const SPELLED_SIGNATURES: [&[&str]; 4] = [
+    // Lists of unsigned and of signed bytes.
+    &["255,216,255,", "12,106,80,32,32,", "255,79,255,81,", "137,80,78,71,", "0xff,0xd8,"],
+    &["-1,-40,-1,", "-1,79,-1,81,", "-119,80,78,71,"],
+    // Quoted strings.
+    &[
+        r"\xff\xd8\xff",
+        r"\x0cjp\r\n\x87",
+        r"\xffo\xffq",
+        r"\x89png",
+        r"\u00ff\u00d8",
+        r"\377\330\377",
+    ],
+    // Hexadecimal in pairs, and base64 in short lines.
+    &[
+        "ffd8ffe000",
+        "ffd8ffdb00",
+        "000c6a502020",
+        "ff4fff5100",
+        "89504e470d",
+        "/9j/4aaq",
+        "aaaadgpq",
+        "ivborw0k",
+    ],
 ];
 /// No signature is longer.
 const SIGNATURE_BYTES: usize = 16;
@@ -72,7 +81,7 @@ pub(super) fn beyond_words(head: &[u8], rest: &mut dyn Read) -> io::Result<Optio
             bytes.clone().filter(|&byte| byte > b' ').map(|byte| byte.to_ascii_lowercase()),
         );
         let is_spelled = |signature: &&str| memmem::find(&squeezed, signature.as_bytes()).is_some();
-        if SPELLED_SIGNATURES.iter().any(is_spelled)
+        if SPELLED_SIGNATURES.iter().copied().flatten().any(is_spelled)
             || (!is_armoured && bytes.any(|byte| run.push(byte)))
         {
             return Ok(Some("text with encoded data in it, which may be a portrait"));

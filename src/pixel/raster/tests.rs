@@ -124,6 +124,9 @@ fn a_small_file_of_very_many_pixels_is_refused_from_its_header() {
         let error = luma(format!("P5 {size} 255\n").as_bytes(), WHOLE).unwrap_err();
         assert!(error.fault == Fault::TooLarge && error.detail.contains(cause), "{error}");
     }
+    let canvas = b"RIFF\x28\0\0\0WEBPVP8X\x0A\0\0\0\0\0\0\0\x09\0\0\x09\0\0";
+    let frame = b"VP8 \x0A\0\0\0\x10\0\0\x9D\x01\x2A\xFF\x3F\xFF\x3F";
+    assert_eq!(luma(&[&canvas[..], frame].concat(), WHOLE).unwrap_err().fault, Fault::TooLarge);
     let mut blank = Vec::new();
     let encoder =
         PngEncoder::new_with_quality(&mut blank, CompressionType::Default, FilterType::NoFilter);

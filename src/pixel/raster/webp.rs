@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use image_webp::{DecodingError, WebPDecoder};
 
-use super::{Header, Opened};
+use super::{Header, Opened, limits};
 use crate::codec::jpeg::Orientation;
 use crate::codec::{DecodeError, Fault};
 
@@ -15,6 +15,7 @@ pub(super) fn open(bytes: &[u8]) -> Result<Opened<'_>, DecodeError> {
     if stated > bytes.len() as u64 {
         return Err(DecodeError::truncated(bytes.len(), format!("a WebP file of {stated} bytes")));
     }
+    check_lossy_frames(bytes)?;
     let mut decoder = WebPDecoder::new(Cursor::new(bytes))?;
     decoder.set_memory_limit(bytes.len());
     let exif = decoder.exif_metadata()?.unwrap_or_default();
@@ -27,6 +28,21 @@ pub(super) fn open(bytes: &[u8]) -> Result<Opened<'_>, DecodeError> {
         orientation: Orientation::from_exif(exif.strip_prefix(b"Exif\0\0").unwrap_or(&exif)),
     };
     Ok(Opened { header, read: Box::new(move |pixels| Ok(decoder.read_image(pixels)?)) })
+}
+
+/// A lossy frame states a size of its own (RFC 6386 section 9.1), for which the decoder takes memory
+/// before it compares that with the canvas.
+fn check_lossy_frames(bytes: &[u8]) -> Result<(), DecodeError> {
+    const START_CODE_OFFSET: usize = 11;
+    const SIDE_BITS: u16 = 0x3FFF;
+    for chunk in memchr::memmem::find_iter(bytes, b"VP8 ") {
+        if let Some(&[0x9D, 0x01, 0x2A, a, b, c, d, ..]) = bytes.get(chunk + START_CODE_OFFSET..) {
+            let size =
+                [[a, b], [c, d]].map(|side| usize::from(u16::from_le_bytes(side) & SIDE_BITS));
+            limits::check_size(size, bytes.len())?;
+        }
+    }
+    Ok(())
 }
 
 impl From<DecodingError> for DecodeError {

@@ -69,6 +69,11 @@ fn a_portrait_inside_another_file_is_named() {
         format!("<img src='data:image/jpeg;base64,{digits}'>"),
         format!("{}7,{}\n", "id,name\n".repeat(20_000), URL_SAFE.encode(&image[1..])),
         format!("INSERT INTO people VALUES (x'{hexadecimal}');"),
+        format!(
+            "dump: {}",
+            &format!("{:02X?}", [&[0xFF, 0xD8, 0xFF, 0xE0, 0][..], &image[9..]].concat())
+                .replace(',', "")
+        ),
         format!("photo = b'{}'", image.escape_ascii()),
     ] {
         let utf16: Vec<_> =
