@@ -49,6 +49,11 @@ impl DecodeError {
         Self { offset: Some(offset), ..self }
     }
 
+    /// Drops an offset that counts in data which was decoded or joined, and is not the file's.
+    pub(crate) fn unplaced(self) -> Self {
+        Self { offset: None, ..self }
+    }
+
     /// Restates the offset for a file in which the data that was given starts at `start`.
     pub fn within(self, start: usize) -> Self {
         Self { offset: self.offset.map(|offset| offset + start), ..self }

@@ -59,7 +59,10 @@ pub fn unwrap_xml(bytes: &[u8]) -> Result<Option<(Vec<u8>, Contents)>, DecodeErr
         };
         contents.attempt(|contents| read(node, &mut data, contents))?;
     }
-    let contents = contents.finish(&data)?;
+    let mut contents = contents.finish(&data).map_err(DecodeError::unplaced)?;
+    for face in &mut contents.faces {
+        face.fault = face.fault.take().map(DecodeError::unplaced);
+    }
     Ok(Some((data, contents)))
 }
 
@@ -127,14 +130,12 @@ fn read_cbeff(
     }
     let start = data.len();
     data.extend(&block);
-    // Offsets within the block would be taken for offsets in the file.
-    let unplaced = |error| DecodeError { offset: None, ..error };
-    let Some(inner) = super::unwrap(&block).map_err(unplaced)? else {
+    let Some(inner) = super::unwrap(&block)? else {
         return contents.add(start..data.len(), None);
     };
     inner.warnings.into_iter().for_each(|warning| contents.warn(warning));
     inner.faces.into_iter().try_for_each(|face| match face.fault {
-        Some(fault) => contents.refuse(unplaced(fault)),
+        Some(fault) => contents.refuse(fault),
         None => contents.add(start + face.range.start..start + face.range.end, face.eyes),
     })
 }

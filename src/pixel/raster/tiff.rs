@@ -110,10 +110,10 @@ fn read_jpeg(
     let mut start = vec![0xFF, marker::SOI, 0xFF, marker::APP14, 0, 14];
     start.extend(b"Adobe\0\x64\0\0\0\0");
     start.push(is(PhotometricInterpretation::YCbCr).into());
-    if let Some(tables) = decoder.find_tag(Tag::JPEGTables)? {
-        if let [0xFF, marker::SOI, segments @ .., 0xFF, marker::EOI] = &tables.into_u8_vec()?[..] {
-            start.extend(segments);
-        }
+    if let Some(tables) = decoder.find_tag(Tag::JPEGTables)?
+        && let [0xFF, marker::SOI, segments @ .., 0xFF, marker::EOI] = &tables.into_u8_vec()?[..]
+    {
+        start.extend(segments);
     }
     let tags = match number(&mut decoder, Tag::TileWidth)? {
         0 => [Tag::StripOffsets, Tag::StripByteCounts],
@@ -130,9 +130,7 @@ fn read_jpeg(
         let data = bytes.get(offset as usize..).and_then(|rest| rest.get(2..length as usize));
         let data = data.ok_or_else(|| DecodeError::truncated(bytes.len(), "a TIFF strip"))?;
         let file = [&start, data].concat();
-        // Offsets within the joined file would mislead.
-        let unplaced = |error| DecodeError { offset: None, ..error };
-        let stated = jpeg::describe(&file).map_err(unplaced)?;
+        let stated = jpeg::describe(&file).map_err(DecodeError::unplaced)?;
         let (columns, rows) = (chunk[0].min(width - left), chunk[1].min(height - top));
         if !(columns..=chunk[0]).contains(&stated.width)
             || !(rows..=chunk[1]).contains(&stated.height)
@@ -141,7 +139,9 @@ fn read_jpeg(
         }
         let mut planes = Err(damaged("a strip was not decoded"));
         jpeg.decode(&[&file], &request, &mut |_, image| planes = image.map(|image| image.rgb()));
-        for (channel, plane) in planes.map_err(unplaced)?.iter().take(header.channels).enumerate() {
+        for (channel, plane) in
+            planes.map_err(DecodeError::unplaced)?.iter().take(header.channels).enumerate()
+        {
             let visible = |&((y, x), _): &(_, _)| y < rows && x < columns;
             for ((y, x), &sample) in plane.samples.indexed_iter().filter(visible) {
                 let pixel = (top + y) * width + left + x;

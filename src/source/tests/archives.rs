@@ -253,7 +253,7 @@ fn a_repeated_name_is_reported_where_there_is_no_looking_ahead() {
 }
 
 fn replace_all(bytes: &mut [u8], old: &[u8], new: &[u8]) {
-    for at in memchr::memmem::find_iter(&bytes.to_vec(), old) {
+    while let Some(at) = memchr::memmem::find(bytes, old) {
         bytes[at..at + old.len()].copy_from_slice(new);
     }
 }
