@@ -36,16 +36,23 @@ impl<'a> Checked<'a> {
         // Each tile's header overrides these two, but the main header must have them.
         segment(&mut out, COD, &[&tile_style(&file.stream, 0, 1), &coding(&file.stream, 0, 0)?]);
         segment(&mut out, QCD, &[&quantization(&file.stream, 0, 0)?]);
-        let mut packets = Packets::default();
+        let (mut packets, main_header) = (Packets::default(), out.len());
         for tile in 0..tiles {
             let mut transcript = Transcript::default();
             packets.read_tile(&mut file, tile, Wanted::Transcript(&mut transcript))?;
             let header = tile_header(&file.stream, tile, transcript.layers())?;
             let data = packets.in_layer_order(&mut file, tile, transcript)?;
+            // Subsampling can leave a tile without samples. OpenJPEG takes it only if it is absent.
+            if data.is_empty() {
+                continue;
+            }
             // A.4.2: SOT and SOD take 14 bytes, and this is part 0 of 1.
             let length = (14 + header.len() + data.len()) as u32;
             segment(&mut out, SOT, &[&(tile as u16).to_be_bytes(), &length.to_be_bytes(), &[0, 1]]);
             [&header[..], &[0xFF, SOD], &data].iter().for_each(|part| out.extend(*part));
+        }
+        if out.len() == main_header {
+            return Err(DecodeError::new(Fault::Unavailable, "no component has any samples"));
         }
         out.extend([0xFF, EOC]);
         Ok(Self { file, codestream: out })

@@ -58,8 +58,6 @@ impl Packets {
                 None => out.push(EMPTY_PACKET),
             }
         }
-        // OpenJPEG fails on a tile without data, even if the tile has no samples.
-        out.resize(out.len().max(1), EMPTY_PACKET);
         Ok(out)
     }
 
