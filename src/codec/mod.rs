@@ -41,6 +41,7 @@ impl Format {
                 Some(Self::Jpeg2000)
             }
             [0xFF, 0xD8, 0xFF, ..] => Some(Self::Jpeg),
+            [0xFF, 0xD8, rest @ ..] => has_jpeg_segment(rest).then_some(Self::Jpeg),
             [0x89, b'P', b'N', b'G', ..] => Some(Self::Png),
             [b'P', b'2' | b'3' | b'5' | b'6', space, ..] if space.is_ascii_whitespace() => {
                 Some(Self::Pnm)
@@ -84,4 +85,14 @@ pub struct Description {
     pub parameters: Vec<(&'static str, String)>,
     /// Oddities that do not stop the image from being read.
     pub warnings: Vec<String>,
+}
+
+/// Whether the first marker after stray bytes starts a JFIF, Exif or DQT segment. SOI alone is too
+/// short to tell a JPEG file by.
+fn has_jpeg_segment(bytes: &[u8]) -> bool {
+    let mut markers = memchr::memchr_iter(0xFF, bytes).map(|at| &bytes[at + 1..]);
+    matches!(
+        markers.find(|rest| !matches!(rest, [0 | 0xFF, ..])),
+        Some([0xE0, 0, _, b'J', ..] | [0xE1, _, _, b'E', b'x', ..] | [0xDB, 0, 67 | 132, ..])
+    )
 }

@@ -4,7 +4,7 @@ use rand::SeedableRng;
 
 use super::*;
 use crate::codec::jpeg::describe;
-use crate::codec::{Fault, Resolution, SparseLuma};
+use crate::codec::{Fault, Format, Resolution, SparseLuma};
 use crate::pixel;
 
 fn assert_refused(file: &[u8], fault: Fault, cause: &str) {
@@ -68,12 +68,13 @@ fn stray_bytes_between_segments_change_nothing_in_either_domain() {
         let coding = Coding { progressive, ..Coding::default() };
         let clean = Picture::smooth([40, 24], ColorType::Rgb).encode(coding);
         let expected = read(&clean).map(Result::unwrap);
-        for code in [marker::DQT, marker::DHT, marker::SOS] {
+        for code in [marker::APP0, marker::DQT, marker::DHT, marker::SOS] {
             for count in [1, 100, 70_000] {
                 let at = segment(&clean, &[code]).unwrap().start;
                 let stray = (0..count).map(|_| rng.random_range(0..0xFF)).chain([0xFF, 0]);
                 let mut file = clean.clone();
                 file.splice(at..at, stray);
+                assert_eq!(Format::of(&file), Some(Format::Jpeg));
                 assert_eq!(read(&file).map(Result::unwrap), expected, "{count} before {code:X}");
             }
         }
