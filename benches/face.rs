@@ -1,11 +1,11 @@
-//! Time for each stage between a reduced plane and its descriptor.
+//! Time for each stage between a reduced plane and its descriptor or template.
 
 use std::hint::black_box;
 
-use coeface::Thumbnail;
 use coeface::codec::Resolution;
 use coeface::plane::{LowPass, Plane, SampledPlane};
-use coeface::stages::{Framer, jpeg, local, resize};
+use coeface::stages::{Locator, compact, jpeg, local, resize};
+use coeface::{Align, Thumbnail};
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 
 /// Each ORL person as the 1/8-scale plane of a 480x640 passport photograph.
@@ -20,22 +20,31 @@ fn planes() -> Vec<SampledPlane> {
         let (image_size, low_pass) = ([480, 640], LowPass::Dct);
         SampledPlane { samples, image_size, origin: [3.5; 2], step: [8.0; 2], low_pass }
     };
-    (1..=40).map(plane).collect()
+    (1..=40).cycle().take(120).map(plane).collect()
 }
 
 fn stages(criterion: &mut Criterion) {
     let planes = planes();
-    let (framer, mut scratch) = (Framer::built_in(), Default::default());
-    let faces: Vec<_> = planes.iter().map(|plane| Thumbnail::new(plane, None)).collect();
-    let grids: Vec<_> = faces.iter().map(|face| framer.grid(face, &mut scratch)).collect();
+    let thumbnails: Vec<_> = planes.iter().map(|plane| Thumbnail::new(plane, None)).collect();
+    let mut locator = Locator::default();
+    let faces = locator.locate(thumbnails.clone(), Align::Auto);
+    let grids: Vec<_> = faces.iter().map(|face| face.grid()).collect();
 
     let mut group = criterion.benchmark_group("face");
     group.throughput(Throughput::Elements(planes.len() as u64));
     group.bench_function("thumbnail", |bencher| {
         bencher.iter(|| planes.iter().for_each(|it| drop(black_box(Thumbnail::new(it, None)))));
     });
-    group.bench_function("alignment", |bencher| {
-        bencher.iter(|| faces.iter().for_each(|it| drop(black_box(framer.grid(it, &mut scratch)))));
+    group.bench_function("locator", |bencher| {
+        bencher.iter(|| locator.locate(thumbnails.clone(), Align::Auto));
+    });
+    group.bench_function("grid", |bencher| {
+        bencher.iter(|| faces.iter().for_each(|face| drop(black_box(face.grid()))));
+    });
+    group.bench_function("network", |bencher| {
+        let (pictures, mut scratch) = (compact::pictures(&faces), Default::default());
+        let mut rows = vec![0.0; faces.len() * 128];
+        bencher.iter(|| compact::embed(&pictures, 128, black_box(&mut rows), &mut scratch));
     });
     group.bench_function("descriptor", |bencher| {
         let (mut scratch, mut out) = (local::Scratch::default(), vec![0.0; local::LEN]);

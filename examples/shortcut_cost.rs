@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use coeface::codec::{Components, Format, Request, Resolution, jpeg, jpeg2000};
-use coeface::stages::{Framer, PLANE_SIDE, local, whitening};
+use coeface::stages::{Locator, PLANE_SIDE, local, whitening};
 use coeface::{Align, Thumbnail};
 use ndarray::{Array1, Array2, Axis, s};
 
@@ -71,12 +71,13 @@ fn thumbnails(photographs: &[Photograph], (tolerance, kept): (f32, f32)) -> Resu
     photographs.iter().map(thumbnail).collect()
 }
 
-fn descriptors(framer: &Framer, faces: &[Thumbnail]) -> Array2<f32> {
-    let (mut framing, mut describing) = Default::default();
+fn descriptors(thumbnails: Vec<Thumbnail>) -> Array2<f32> {
+    let faces = Locator::default().locate(thumbnails, Align::Auto);
+    let mut describing = Default::default();
     let mut rows = Array2::zeros((faces.len(), local::LEN));
     for (face, mut row) in faces.iter().zip(rows.rows_mut()) {
         let row = row.as_slice_mut().expect("rows have no gaps");
-        local::describe(&framer.grid(face, &mut framing), &mut describing, row);
+        local::describe(&face.grid(), &mut describing, row);
     }
     rows
 }
@@ -84,8 +85,7 @@ fn descriptors(framer: &Framer, faces: &[Thumbnail]) -> Array2<f32> {
 /// The percentage of probes whose nearest face is of the right person.
 fn rank_one(gallery: &[Photograph], probes: &[Photograph], trial: (f32, f32)) -> Result<f32> {
     let faces = [thumbnails(gallery, trial)?, thumbnails(probes, trial)?];
-    let framer = Framer::train(&faces[0].iter().collect::<Vec<_>>(), Align::Auto);
-    let features = faces.map(|faces| descriptors(&framer, &faces));
+    let features = faces.map(descriptors);
     let (mean, matrix) = whitening::fit(features[0].view(), None, None);
     let [known, unknown] = features.map(|rows| (rows - &mean).dot(&matrix));
     let scores = unknown.dot(&known.t()) / known.pow2().sum_axis(Axis(1)).sqrt();

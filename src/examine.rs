@@ -18,7 +18,7 @@ use ndarray::ArrayD;
 use crate::codec::{Components, Description, Format, Request, Resolution};
 use crate::face::{Align, Thumbnail};
 use crate::feature::neural::Preset;
-use crate::job::{Decoded, Domain, Face, Input, Intake, Outcome, Reader, describe, gather, stream};
+use crate::job::{Decoded, Domain, Input, Outcome, Photos, Reader, View, describe, gather, stream};
 use crate::plane::Plane;
 use crate::source::{Record, Skip};
 use crate::transform::resample::{resample, resize};
@@ -113,10 +113,9 @@ pub fn crops<E>(
     domain: Domain,
     deliver: impl FnMut(Outcome<Crop>) -> Result<(), E>,
 ) -> Result<(), E> {
-    let (size, intake) = (preset.size(), Intake::portraits(Align::Auto, domain));
+    let (size, intake) = (preset.size(), View::Portrait(Align::Auto).intake(domain));
     let cut = |reader: &mut Reader, records: &[Record]| {
-        reader.faces(records, &intake, |face| {
-            let Face::Portrait(portrait) = face else { unreachable!("portraits were asked for") };
+        reader.portraits(Photos::Records(records), &intake, |portrait| {
             let (crop, mut png) = (portrait.crop(size, preset.eyes(size)), Cursor::new(Vec::new()));
             crop.write_to(&mut png, ImageFormat::Png).map_err(|error| error.to_string())?;
             Ok(Crop { png: png.into_inner(), is_aligned: portrait.eyes().is_some() })

@@ -1,8 +1,8 @@
 //! Matches face photographs straight from their JPEG 2000 and JPEG coefficients.
 //!
 //! The decoders in [`codec`] stop after entropy decoding, and skip the components, resolutions and
-//! bit-planes that recognition does not need. A [`Gallery`] trains a [`Model`] on known faces and
-//! finds the nearest of them for each probe:
+//! bit-planes that recognition does not need. A [`Gallery`] turns known faces into templates by a
+//! [`Model`], and finds the nearest of them for each probe:
 //!
 //! ```
 //! use coeface::search::Strategy;
@@ -61,7 +61,9 @@ mod job;
 mod limits;
 mod linalg;
 mod model;
+mod network;
 mod pixel;
+mod products;
 mod shard;
 mod simd;
 mod subspace;

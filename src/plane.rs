@@ -64,6 +64,14 @@ pub struct Eyes {
     pub left: [f32; 2],
 }
 
+impl Eyes {
+    /// The eyes with `offset` added to both.
+    pub(crate) fn moved(self, [x, y]: [f32; 2]) -> Self {
+        let [right, left] = [self.right, self.left].map(|eye| [eye[0] + x, eye[1] + y]);
+        Self { right, left }
+    }
+}
+
 /// The shares of red, green and blue in luma (T.800 G.3, T.871 clause 7).
 pub(crate) const LUMA_WEIGHTS: [f32; 3] = [0.299, 0.587, 0.114];
 

@@ -12,7 +12,7 @@ use coeface::{Align, Domain, Labels, Method, Parameters, Settings};
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct ModelOptions {
-    /// How faces are recognised (default local; neural if --network is given)
+    /// How faces are recognised (default compact; neural if --network is given)
     #[arg(long, help_heading = "Model options")]
     pub method: Option<Method>,
     #[command(flatten)]
@@ -29,7 +29,7 @@ pub struct Tuning {
     /// The decoders (default compressed)
     #[arg(long)]
     pub domain: Option<Domain>,
-    /// Whether to look for the face (default auto for local, eigenfaces, lda, ica and neural; else none)
+    /// Whether to look for the face (default auto for compact, local, eigenfaces, lda, ica and neural; else none)
     #[arg(long)]
     pub align: Option<Align>,
     /// The length of a template (default: the method's own)

@@ -5,12 +5,11 @@ use rayon::prelude::*;
 
 use super::signature::{LEN, Signatures, Signer};
 use super::{Duplicates, Likeness, MOST_PAIRS_PER_FACE, ROWS_PER_TASK, reframed};
-use crate::face::Thumbnail;
+use crate::face::{Align, Locator, Thumbnail};
 use crate::gallery::{Member, Store};
 use crate::groups::leaders;
-use crate::job::{Domain, Face, Input, Outcome, Reader, gather};
+use crate::job::{self, Domain, Input, Outcome, Reader, View, gather};
 use crate::linalg::{gram, symmetric_eigen};
-use crate::model::Settings;
 use crate::search::{self, Metric};
 use crate::source::Record;
 use crate::subspace::projection::Projection;
@@ -44,11 +43,10 @@ impl Photos {
         domain: Domain,
         observe: impl FnMut(&Outcome<()>),
     ) -> Self {
-        let intake = Settings { domain, ..Settings::default() }.intake();
-        let sign = |(reader, signer): &mut (Reader, Signer), records: &[Record]| {
-            let sign =
-                |face: Face| Ok(signer.sign(face.thumbnail().expect("the default method's form")));
-            reader.faces(records, &intake, sign)
+        let (intake, signer) = (View::Thumbnail(Align::Auto).intake(domain), Signer::default());
+        let sign = |reader: &mut Reader, records: &[Record]| {
+            let faces = reader.faces(job::Photos::Records(records), &intake);
+            faces.into_iter().map(|face| Ok(signer.sign(&face?))).collect()
         };
         let mut photos = Self::default();
         gather(inputs, sign, observe, |identity, signatures| {
@@ -72,9 +70,14 @@ impl Photos {
     }
 
     fn sign_all(&mut self, batch: Vec<(Member, Thumbnail)>) {
-        let sign = |signer: &mut Signer, (member, thumbnail)| (member, signer.sign(&thumbnail));
-        let faces = batch.into_par_iter().with_min_len(ROWS_PER_TASK);
-        for (member, signatures) in faces.map_init(Signer::default, sign).collect::<Vec<_>>() {
+        let (members, thumbnails): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
+        let signer = Signer::default();
+        let sign = |locator: &mut Locator, thumbnails| {
+            Vec::from_iter(locator.locate(thumbnails, Align::Auto).iter().map(|it| signer.sign(it)))
+        };
+        let batches = thumbnails.into_par_iter().chunks(job::BATCH_INPUTS);
+        let signed: Vec<_> = batches.map_init(Locator::default, sign).flatten_iter().collect();
+        for (member, signatures) in members.into_iter().zip(signed) {
             self.push(member, signatures);
         }
     }

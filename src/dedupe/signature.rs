@@ -2,7 +2,7 @@
 
 use ndarray::s;
 
-use crate::face::{self, Framer, GRID_HEIGHT, GRID_WIDTH, Thumbnail};
+use crate::face::{Face, GRID_HEIGHT, GRID_WIDTH, Thumbnail};
 use crate::plane::Plane;
 use crate::transform::dct::{Dct, zigzag};
 
@@ -46,12 +46,10 @@ pub struct Signatures {
     pub face: [f32; LEN],
 }
 
-/// Makes signatures on one thread. It learns nothing, so they depend on the photograph alone.
+/// Makes signatures. It learns nothing, so they depend on the photograph alone.
 pub struct Signer {
     frame: Spectrum,
     face: Spectrum,
-    framer: Framer,
-    scratch: face::Scratch,
 }
 
 impl Default for Signer {
@@ -60,18 +58,16 @@ impl Default for Signer {
             // Without the mean, exposure does not count; without the next two, nor does side light.
             frame: Spectrum::new([Thumbnail::WIDTH, Thumbnail::HEIGHT], 1, 0.5),
             face: Spectrum::new([GRID_WIDTH - 2 * MARGIN, GRID_HEIGHT - 2 * MARGIN], 3, 1.0),
-            framer: Framer::built_in(),
-            scratch: face::Scratch::default(),
         }
     }
 }
 
 impl Signer {
-    pub fn sign(&mut self, thumbnail: &Thumbnail) -> Signatures {
-        let grid = self.framer.grid(thumbnail, &mut self.scratch);
+    pub fn sign(&self, face: &Face) -> Signatures {
+        let grid = face.grid();
         let inner = grid.slice(s![MARGIN..GRID_HEIGHT - MARGIN, MARGIN..GRID_WIDTH - MARGIN]);
         Signatures {
-            frame: self.frame.of(&thumbnail.samples().mapv(f32::from)),
+            frame: self.frame.of(&face.thumbnail.samples().mapv(f32::from)),
             face: self.face.of(&inner.as_standard_layout().into_owned()),
         }
     }

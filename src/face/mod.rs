@@ -1,17 +1,20 @@
-//! From a reduced plane of any codec to the face grid: thumbnail, eyes, crop.
+//! From a reduced plane of any codec to an aligned face: thumbnail, eyes, window.
 //!
 //! `docs/recognition.md` explains the method.
 
-mod framer;
+mod located;
 mod locator;
-mod patch;
 mod pose;
 mod pyramid;
 #[cfg(test)]
 mod tests;
 mod thumbnail;
 
-pub use framer::{Align, Framer, Scratch};
+pub use located::Face;
+pub use locator::{Align, Locator};
+#[cfg(test)]
+pub(crate) use locator::{FINE, ROUGH};
+pub use pyramid::Window;
 pub use thumbnail::Thumbnail;
 
 /// The fewest samples along the shorter side of a plane that make a good [`Thumbnail`]. Passport
@@ -26,3 +29,6 @@ pub const TOLERANCE: f32 = 1.5;
 pub const GRID_WIDTH: usize = 44;
 /// Rows of the face grid.
 pub const GRID_HEIGHT: usize = 52;
+/// The face grid: from the hairline to the chin, and from ear to ear.
+pub const GRID: Window =
+    Window { columns: GRID_WIDTH, rows: GRID_HEIGHT, eye_distance: 17.5, eye_line: 23.0 };

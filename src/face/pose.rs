@@ -19,7 +19,7 @@ pub(super) struct Frame {
     /// Width and height, of which the shorter is 1.
     pub extent: [f32; 2],
     /// Pixels along the shorter side.
-    unit: f32,
+    pub unit: f32,
 }
 
 impl Frame {
@@ -83,8 +83,16 @@ impl Pose {
         moved(-0.5).max(moved(0.5)) / self.scale()
     }
 
-    /// Applies a correction that is given in the face's own frame.
+    /// Applies a correction that is given in the face's own frame. `growth` is a logarithm, and
+    /// `roll` is in radians.
     pub fn corrected(&self, [right, down, growth, roll]: [f32; 4]) -> Self {
-        Self { centre: self.point([right, down]), axis: self.vector([1.0 + growth, roll]) }
+        // exp(growth + i roll) by its series, since platforms round `exp` and `sin` differently.
+        let turn = (1..=5_u8).rev().fold([1.0, 0.0], |[x, y], term| {
+            [
+                1.0 + (growth * x - roll * y) / f32::from(term),
+                (roll * x + growth * y) / f32::from(term),
+            ]
+        });
+        Self { centre: self.point([right, down]), axis: self.vector(turn) }
     }
 }

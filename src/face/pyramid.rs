@@ -13,12 +13,16 @@ const CAPACITY: usize = 8192;
 const LEVEL_STEPS: [f32; 2] = [1.6, 3.2];
 /// Bits after the point in a position.
 const FRACTION_BITS: u32 = 14;
-/// The most samples in one window.
-const MOST_SAMPLES: usize = super::GRID_WIDTH * super::GRID_HEIGHT;
+/// Samples in a vector of AVX2.
+const RUN: usize = 8;
+/// The most columns in a window.
+const MOST_COLUMNS: usize = 56;
 
 /// A lattice of samples in the face's own frame, centred across on the eyes.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Window {
+pub struct Window {
+    /// The number of samples in a row.
+    pub columns: usize,
     /// The distance between the eyes, in samples.
     pub eye_distance: f32,
     /// The distance from the top edge down to the eyes, in samples.
@@ -27,89 +31,100 @@ pub(super) struct Window {
     pub rows: usize,
 }
 
-/// A thumbnail at three sizes.
+impl Window {
+    /// The number of samples.
+    pub(crate) const fn len(self) -> usize {
+        self.columns * self.rows
+    }
+}
+
+/// A thumbnail at up to three sizes. The smaller ones are made when they are first needed.
 pub(super) struct Pyramid {
-    grey: [u8; CAPACITY],
-    /// Each sample with its right, lower and lower right neighbours, so that one load serves an
-    /// interpolation.
-    quads: [u32; CAPACITY],
+    /// With room beyond the last place for its right and lower neighbours.
+    grey: [u8; CAPACITY + WIDTH + 2],
+    levels: usize,
     /// Samples of the thumbnail in a unit of the frame, across and down.
     density: [f32; 2],
-    gathered: [u32; MOST_SAMPLES],
-    fractions: [u32; MOST_SAMPLES],
 }
 
 impl Default for Pyramid {
     fn default() -> Self {
-        Self { grey: [0; _], quads: [0; _], density: [0.0; 2], gathered: [0; _], fractions: [0; _] }
+        Self { grey: [0; _], levels: 0, density: [0.0; 2] }
     }
 }
 
 impl Pyramid {
-    #[inline(always)]
     pub fn load(&mut self, face: &Thumbnail, frame: Frame) {
         self.density = [WIDTH as f32 / frame.extent[0], HEIGHT as f32 / frame.extent[1]];
-        let (whole, smaller) = self.grey.split_at_mut(STARTS[1]);
-        let (half, quarter) = smaller.split_at_mut(STARTS[2] - STARTS[1]);
-        whole.copy_from_slice(face.bytes());
-        halve::<WIDTH, { WIDTH / 2 }>(whole, half);
-        halve::<{ WIDTH / 2 }, { WIDTH / 4 }>(half, quarter);
-        for (level, start) in STARTS.into_iter().enumerate() {
-            let width = WIDTH >> level;
-            let len = width * (HEIGHT >> level);
-            let grey = &self.grey[start..];
-            let [a, b] = [&grey[..len], &grey[1..][..len]];
-            let [c, d] = [&grey[width..][..len], &grey[width + 1..][..len]];
-            for (at, quad) in self.quads[start..][..len].iter_mut().enumerate() {
-                *quad = u32::from_le_bytes([a[at], b[at], c[at], d[at]]);
-            }
-        }
+        self.grey[..STARTS[1]].copy_from_slice(face.bytes());
+        self.levels = 1;
     }
 
-    /// Fills the start of `out` with the rows of `window`. Beyond the edges, the edges repeat.
     #[inline(always)]
-    pub fn sample<const COLUMNS: usize>(&mut self, pose: Pose, window: Window, out: &mut [f32]) {
+    fn make_level(&mut self, level: usize) {
+        let (whole, smaller) = self.grey.split_at_mut(STARTS[1]);
+        let (half, quarter) = smaller.split_at_mut(STARTS[2] - STARTS[1]);
+        if (self.levels..=level).contains(&1) {
+            halve::<WIDTH, { WIDTH / 2 }>(whole, half);
+        }
+        if (self.levels..=level).contains(&2) {
+            halve::<{ WIDTH / 2 }, { WIDTH / 4 }>(half, quarter);
+        }
+        self.levels = self.levels.max(level + 1);
+    }
+
+    /// Fills `out` with the rows of `window`. Beyond the edges, the edges repeat.
+    #[inline(always)]
+    pub fn sample(&mut self, pose: Pose, window: Window, out: &mut [f32]) {
         let pitch = window.eye_distance.recip();
         let step = pose.scale() * pitch * self.density[0];
         let level = LEVEL_STEPS.iter().filter(|&&from| step >= from).count();
+        self.make_level(level);
         let one = 1 << FRACTION_BITS;
         let gain = (one >> level) as f32;
         let fixed = |[x, y]: [f32; 2]| {
             [(x * self.density[0] * gain) as i32, (y * self.density[1] * gain) as i32]
         };
-        let corner = [(0.5 - COLUMNS as f32 / 2.0) * pitch, (0.5 - window.eye_line) * pitch];
+        let corner = [(0.5 - window.columns as f32 / 2.0) * pitch, (0.5 - window.eye_line) * pitch];
         let corner = fixed(pose.point(corner)).map(|at| at - one / 2);
         let across = fixed(pose.vector([pitch, 0.0]));
         let down = fixed(pose.vector([0.0, pitch]));
         let last = [WIDTH, HEIGHT].map(|side| ((side as i32 >> level) - 1) * one - 1);
         let row_shift = WIDTH.ilog2() - level as u32;
+        let width = WIDTH >> level;
 
-        let len = COLUMNS * window.rows;
-        let (gathered, fractions) = (&mut self.gathered[..len], &mut self.fractions[..len]);
-        let mut xs: [i32; COLUMNS] = std::array::from_fn(|at| corner[0] + at as i32 * across[0]);
-        let mut ys: [i32; COLUMNS] = std::array::from_fn(|at| corner[1] + at as i32 * across[1]);
-        let rows = gathered.as_chunks_mut::<COLUMNS>().0.iter_mut();
-        for (places, fractions) in rows.zip(fractions.as_chunks_mut::<COLUMNS>().0) {
-            for column in 0..COLUMNS {
+        // Whole vectors of columns are worked out, of which the last few may go unused.
+        let columns = window.columns.next_multiple_of(RUN).min(MOST_COLUMNS);
+        let [mut xs, mut ys] = [0, 1].map(|axis| -> [i32; MOST_COLUMNS] {
+            std::array::from_fn(|at| corner[axis].wrapping_add(across[axis].wrapping_mul(at as _)))
+        });
+        let (mut quads, mut fractions) = ([0_u32; MOST_COLUMNS], [0_u32; MOST_COLUMNS]);
+        let mut values = [0.0; MOST_COLUMNS];
+        for row in out[..window.len()].chunks_exact_mut(window.columns) {
+            for column in 0..columns {
                 let x = xs[column].min(last[0]).max(0) as u32;
                 let y = ys[column].min(last[1]).max(0) as u32;
                 let place = (y >> FRACTION_BITS << row_shift) + (x >> FRACTION_BITS);
-                places[column] = STARTS[level] as u32 + place;
+                quads[column] = STARTS[level] as u32 + place;
                 fractions[column] = (x % one as u32) | (y % one as u32) << 16;
-                xs[column] += down[0];
-                ys[column] += down[1];
+                xs[column] = xs[column].wrapping_add(down[0]);
+                ys[column] = ys[column].wrapping_add(down[1]);
             }
-        }
-        for place in gathered.iter_mut() {
-            *place = self.quads[*place as usize % CAPACITY];
-        }
-        for ((value, &quad), &fractions) in out[..len].iter_mut().zip(&*gathered).zip(&*fractions) {
-            let x = (fractions & 0xFFFF) as f32 / one as f32;
-            let y = (fractions >> 16) as f32 / one as f32;
-            let grey = |shift: u32| (quad >> shift & 0xFF) as f32;
-            let upper = grey(0) + (grey(8) - grey(0)) * x;
-            let lower = grey(16) + (grey(24) - grey(16)) * x;
-            *value = upper + (lower - upper) * y;
+            // Each place gives way to its sample and the right, lower and lower right neighbours.
+            for quad in &mut quads[..window.columns] {
+                let place = *quad as usize % CAPACITY;
+                let pair = |at: usize| u16::from_le_bytes([self.grey[at], self.grey[at + 1]]);
+                *quad = u32::from(pair(place)) | u32::from(pair(place + width.min(WIDTH))) << 16;
+            }
+            for column in 0..columns {
+                let x = (fractions[column] & 0xFFFF) as f32 / one as f32;
+                let y = (fractions[column] >> 16) as i32 as f32 / one as f32;
+                let grey = |shift: u32| (quads[column] >> shift & 0xFF) as f32;
+                let upper = grey(0) + (grey(8) - grey(0)) * x;
+                let lower = grey(16) + (grey(24) - grey(16)) * x;
+                values[column] = upper + (lower - upper) * y;
+            }
+            row.copy_from_slice(&values[..window.columns]);
         }
     }
 }

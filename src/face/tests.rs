@@ -51,13 +51,12 @@ fn portrait(person: usize, eyes: Option<Eyes>) -> Thumbnail {
     Thumbnail::new(&Framing::numbered(person).portrait(&orl(person, 1)), eyes)
 }
 
-fn tight_crop(person: usize) -> Thumbnail {
-    let crop = orl(person, 1).samples.slice(s![40..100, 20..72]).to_owned();
-    Thumbnail::new(&SampledPlane::from_pixels(crop), None)
+fn found(face: &Thumbnail) -> Option<Eyes> {
+    located(face, Align::Auto).eyes()
 }
 
-fn found(face: &Thumbnail) -> Option<Eyes> {
-    Framer::built_in().eyes(face, &mut Scratch::default())
+fn located(face: &Thumbnail, align: Align) -> Face {
+    Locator::default().locate(vec![face.clone()], align).remove(0)
 }
 
 /// The larger error of the two eyes, in eye distances.
@@ -87,10 +86,9 @@ fn reframed_probes_are_recognised_only_with_alignment() {
     let reframed = |person| Framing::numbered(person).portrait(&orl(person, 6));
     let probes: Vec<_> = (1..=40).map(|person| Thumbnail::new(&reframed(person), None)).collect();
     let [aligned, whole] = [Align::Auto, Align::None].map(|align| {
-        let framer = Framer::train(&gallery.iter().collect::<Vec<_>>(), align);
         let mut features = Array2::zeros((80, local::LEN));
         for (face, mut row) in gallery.iter().chain(&probes).zip(features.rows_mut()) {
-            let grid = framer.grid(face, &mut Scratch::default());
+            let grid = located(face, align).grid();
             local::describe(&grid, &mut local::Scratch::default(), row.as_slice_mut().unwrap());
         }
         let (mean, matrix) = whitening::fit(features.slice(s![..40, ..]), None, Some(64));
@@ -119,15 +117,22 @@ fn given_eyes_win_unless_implausible() {
 }
 
 #[test]
-fn a_mixed_gallery_aligns_its_portraits_and_leaves_its_tight_crops() {
-    let portraits: Vec<_> = (1..=8).map(|person| portrait(person, None)).collect();
-    let crops: Vec<_> = (1..=20).map(tight_crop).collect();
-    let framer = Framer::train(&portraits.iter().chain(&crops).collect::<Vec<_>>(), Align::Auto);
-    let scratch = &mut Scratch::default();
-    for person in 21..=30 {
-        assert!(framer.eyes(&portrait(person, None), scratch).is_some());
-        assert!(framer.eyes(&tight_crop(person), scratch).is_none());
-    }
+fn a_small_face_off_centre_is_found_and_gets_a_close_up() {
+    let mut errors: Vec<f32> = (1..=40)
+        .map(|person| {
+            let eyes = found(&Thumbnail::new(&orl(person, 1), None)).unwrap();
+            let centre = [[40.0, 50.0], [110.0, 60.0], [50.0, 150.0], [105.0, 140.0]][person % 4];
+            let framing = Framing { zoom: 0.5 + 0.04 * (person % 7) as f32, roll: 0.0, centre };
+            let moved = Eyes { right: framing.place(eyes.right), left: framing.place(eyes.left) };
+            let luma = framing.portrait(&orl(person, 1));
+            let face = located(&Thumbnail::new(&luma, None), Align::Auto);
+            let closer = face.close_up_side().and_then(|_| found(&face.closer(&luma)));
+            closer.map_or(f32::INFINITY, |eyes| error(eyes, moved))
+        })
+        .collect();
+    errors.sort_by(f32::total_cmp);
+    assert!(errors[20] < 0.07 && errors[37] < 0.2, "{errors:?}");
+    assert_eq!(located(&portrait(3, None), Align::Auto).close_up_side(), None);
 }
 
 #[test]
@@ -137,20 +142,19 @@ fn images_without_a_face_give_a_finite_whole_frame() {
             let blank = SampledPlane::from_pixels(Plane::from_elem(shape, grey));
             let face = Thumbnail::new(&blank, None);
             assert_eq!(found(&face), None);
-            let grid = Framer::train(&[&face], Align::Auto).grid(&face, &mut Scratch::default());
+            let grid = located(&face, Align::Auto).grid();
             assert!(grid.iter().all(|value| (value - grey).abs() < 0.01), "{shape:?}");
         }
     }
 }
 
 #[test]
-fn every_instruction_set_finds_the_same_eyes_whatever_came_before() {
+fn every_instruction_set_finds_the_same_eyes_in_any_batch() {
+    let faces: Vec<_> = (1..=31).map(|person| portrait(person, None)).collect();
+    let alone: Vec<_> = faces.iter().map(found).collect();
     for (name, level) in crate::simd::levels() {
-        let scratch = &mut Scratch::at(level);
-        for face in (1..=7).map(|person| portrait(person, None)) {
-            let eyes = Framer::built_in().eyes(&face, scratch).unwrap();
-            assert!(error(eyes, found(&face).unwrap()) < 1e-3, "{name}");
-        }
+        let together = Locator::at(level).locate(faces.clone(), Align::Auto);
+        assert_eq!(Vec::from_iter(together.iter().map(Face::eyes)), alone, "{name}");
     }
 }
 

@@ -1,6 +1,6 @@
 //! The small grey picture that is all that recognition sees of a photograph.
 
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, Axis, s};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
@@ -12,12 +12,23 @@ const LEN: usize = Thumbnail::WIDTH * Thumbnail::HEIGHT;
 
 /// A whole photograph, stretched to a fixed number of 8-bit samples.
 ///
-/// It depends on no model, and hardly on the codec or the size of the photograph.
+/// It depends on no method, and hardly on the codec or the size of the photograph. If the face is
+/// small, a second such picture of the part around it comes with it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Thumbnail {
     samples: Samples,
     image_size: [usize; 2],
     eyes: Option<Eyes>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    close_up: Option<Box<CloseUp>>,
+}
+
+/// The part of a photograph around a face that is too small in the thumbnail of the whole.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct CloseUp {
+    /// The part's top left pixel, which may lie outside the photograph.
+    corner: [f32; 2],
+    thumbnail: Thumbnail,
 }
 
 impl Thumbnail {
@@ -32,7 +43,42 @@ impl Thumbnail {
         let values = plane.as_slice().expect("standard layout");
         let mut samples = Box::new([0; LEN]);
         dispatch!(crate::simd::level(), _ => round(values, &mut samples));
-        Self { samples: Samples(samples), image_size: luma.image_size, eyes }
+        Self { samples: Samples(samples), image_size: luma.image_size, eyes, close_up: None }
+    }
+
+    /// Adds a close-up of the part of `luma` that has this top left `corner` and `size`, in pixels.
+    pub(super) fn with_close_up(
+        self,
+        luma: &SampledPlane,
+        corner: [f32; 2],
+        size: [usize; 2],
+    ) -> Self {
+        // The plane is cut first, since the resampler chooses its filter by the plane's size.
+        let [across, down] = [0, 1].map(|axis| {
+            let count = luma.samples.len_of(Axis(1 - axis));
+            let sample = |pixel: f32| (pixel - luma.origin[axis]) / luma.step[axis];
+            let margin = size[axis] as f32 / 16.0;
+            let first = (sample(corner[axis] - margin) as usize).min(count - 1);
+            let last = sample(corner[axis] + size[axis] as f32 + margin) as usize + 2;
+            first..last.clamp(first + 1, count)
+        });
+        let origin = |axis: usize, first: usize| {
+            luma.origin[axis] + first as f32 * luma.step[axis] - corner[axis]
+        };
+        let part = SampledPlane {
+            origin: [origin(0, across.start), origin(1, down.start)],
+            samples: luma.samples.slice(s![down, across]).to_owned(),
+            image_size: size,
+            ..*luma
+        };
+        let eyes = self.eyes.map(|eyes| eyes.moved(corner.map(|at| -at)));
+        let thumbnail = Self::new(&part, eyes);
+        Self { close_up: Some(CloseUp { corner, thumbnail }.into()), ..self }
+    }
+
+    /// The picture in which to look for the face, and its top left pixel in the photograph.
+    pub(super) fn nearest_view(&self) -> (&Self, [f32; 2]) {
+        self.close_up.as_ref().map_or((self, [0.0; 2]), |it| (&it.thumbnail, it.corner))
     }
 
     /// The samples, [`Self::HEIGHT`] rows of [`Self::WIDTH`].

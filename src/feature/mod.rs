@@ -1,6 +1,7 @@
 //! From a face to a vector of numbers; a file for each method.
 
 pub mod coefficients;
+pub mod compact;
 pub mod dct;
 pub mod dual_tree;
 pub mod local;

@@ -23,7 +23,7 @@ use self::indexed::{Indexed, View};
 pub use self::roster::{Member, Roster};
 pub use self::store::{FORMAT, MODEL_REVISION, ModelSummary, SharedModel, Store, Summary};
 pub use self::writer::{Event, Tally, Writer};
-use crate::job::{Input, Intake, Outcome, Stage, stream, try_stream};
+use crate::job::{Input, Intake, Outcome, Photos, Stage, stream, try_stream};
 use crate::model::{Model, Refusal, Settings, Workspace};
 use crate::search::{Stamp, Strategy};
 use crate::source::{Record, Source};
@@ -92,7 +92,8 @@ impl Gallery {
             let (wanted, stamp) = (choose(domain::unasked(settings.clone())), store.stamp()?);
             domain::expect_asked(&settings, &wanted)?;
             let Some(SharedModel { model, pedigree, .. }) = store.model()? else {
-                let settings = Settings { domain: wanted.domain, ..settings };
+                let settings =
+                    Settings { domain: wanted.domain, ..settings }.with_network_of(&wanted);
                 let model = training::stand_in(&store, &settings)?.model.adopt(&wanted)?;
                 let roster = Roster::project(&store, &model, strategy)?;
                 return Ok((model, faces, stamp, Ok(roster)));
@@ -134,7 +135,11 @@ impl Gallery {
                 Err(Refusal::Incomparable(cause)) => Ok(Err(cause)),
                 Err(Refusal::Unreadable(cause)) => Err(cause),
             };
-            model.templates_by(intake, records, workspace).vectors().map(settle).collect()
+            model
+                .templates_by(intake, Photos::Records(records), workspace)
+                .vectors()
+                .map(settle)
+                .collect()
         };
         let (mut members, mut templates) = (Vec::new(), Vec::new());
         stream(inputs, embed, |outcome| {
@@ -226,7 +231,7 @@ impl Gallery {
         top: usize,
         workspace: &mut Workspace,
     ) -> Result<Vec<Result<Vec<Candidate>, String>>, Error> {
-        let templates = self.model.templates_by(intake, records, workspace);
+        let templates = self.model.templates_by(intake, Photos::Records(records), workspace);
         let candidates = self.nearest(templates.rows(), top)?;
         let results = templates.by_record(candidates).map(|row| row.map_err(Refusal::into_cause));
         let results = results.collect();

@@ -8,13 +8,13 @@ use rayon::prelude::*;
 use super::limits::{COMMIT_BYTES, COMMIT_FACES};
 use super::store::{Kept, Key, Result, SharedModel, Store};
 use crate::Error;
-use crate::job::{BATCH_INPUTS, Face, Form, Outcome};
-use crate::model::{Example, Model, Refusal, Sample, Settings, Workspace};
+use crate::job::{BATCH_INPUTS, Outcome, Photos};
+use crate::model::{Examples, Model, Refusal, Sample, Settings, Workspace};
 use crate::source::Source;
 
 /// Whether a thumbnail is too little for the method, so that the image must be kept.
 pub fn needs_images(settings: &Settings) -> bool {
-    settings.intake().form != Form::Thumbnail
+    !settings.view().is_thumbnail()
 }
 
 /// Trains on the stored faces, less those with the keys in `without`.
@@ -22,7 +22,7 @@ pub fn train(store: &Store, settings: &Settings, without: &HashSet<Key>) -> Resu
     let mut sample = Sample::default();
     store.each_facts(|key, facts| {
         if !without.contains(&key) {
-            let label = settings.trusted_label(&facts.identity);
+            let label = settings.sampling_label(&facts.identity);
             sample.offer(facts.content, label, facts.image_bytes, (key, facts.clone()));
         }
     })?;
@@ -35,11 +35,11 @@ pub fn train(store: &Store, settings: &Settings, without: &HashSet<Key>) -> Resu
         let records = sample.into_iter().map(record).collect::<Result<Vec<_>>>()?;
         Model::train(records.into_iter(), settings, |_| {})
     } else {
-        let examples = sample.into_iter().map(|(key, facts)| {
-            let face = Face::Thumbnail(store.picture(key)?.thumbnail);
-            Ok(Example { identity: facts.identity, place: key as usize, face })
-        });
-        Model::fit([examples.collect::<Result<_>>()?], settings)
+        let thumbnails = sample.iter().map(|&(key, _)| Ok(store.picture(key)?.thumbnail));
+        let thumbnails = thumbnails.collect::<Result<Vec<_>>>()?;
+        let names = sample.into_iter().map(|(key, facts)| (key as usize, facts.identity)).collect();
+        let examples = Examples { names, photos: Photos::Thumbnails(&thumbnails) };
+        Model::fit(examples, &settings.intake(), settings, &mut |_| {})
     };
     Ok(SharedModel::new(model?, digests))
 }
@@ -57,15 +57,16 @@ pub fn templates(
     faces: &[&Kept],
     workspace: &mut Workspace,
 ) -> Vec<Result<Vec<f32>, String>> {
-    if needs_images(model.settings()) {
-        let records: Vec<_> = faces.iter().map(|face| face.record()).collect();
-        let templates = model.templates(&records, workspace);
-        templates.vectors().map(|row| row.map_err(Refusal::into_cause)).collect()
+    let (records, thumbnails): (Vec<_>, Vec<_>);
+    let photos = if needs_images(model.settings()) {
+        records = faces.iter().map(|face| face.record()).collect();
+        Photos::Records(&records)
     } else {
-        let thumbnail = |face: &&Kept| Face::Thumbnail(face.picture.thumbnail.clone());
-        let rows = model.project(&faces.iter().map(thumbnail).collect::<Vec<_>>(), workspace);
-        rows.rows().into_iter().map(|row| Ok(row.to_vec())).collect()
-    }
+        thumbnails = faces.iter().map(|face| face.picture.thumbnail.clone()).collect();
+        Photos::Thumbnails(&thumbnails)
+    };
+    let templates = model.templates_by(&model.settings().intake(), photos, workspace);
+    templates.vectors().map(|row| row.map_err(Refusal::into_cause)).collect()
 }
 
 /// [`templates`], on all cores.

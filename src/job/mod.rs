@@ -1,13 +1,17 @@
 //! What every command does with a source: read it in batches on all cores, decode, and time it.
 
-mod intake;
+mod forms;
 mod outcome;
 mod reader;
+mod sieve;
 mod stopwatch;
 mod stream;
+mod view;
 
-pub use intake::{Domain, Face, Form, Intake};
+pub use forms::{Numbers, Photos};
 pub use outcome::Outcome;
 pub use reader::{Decoded, Reader, describe};
+pub use sieve::Sieve;
 pub use stopwatch::{Stage, Stopwatch};
 pub use stream::{BATCH_INPUTS, Input, gather, stream, try_stream};
+pub use view::{Domain, Intake, View};

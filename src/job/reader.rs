@@ -1,15 +1,11 @@
-//! From the bytes of an image, in any format and either domain, to what a method takes.
+//! From the bytes of an image, in any format and either domain, to its decoder's output.
 
-use super::{Domain, Face, Form, Intake, Stage, Stopwatch};
-use crate::codec::{
-    Components, DecodeError, Description, Format, Request, SparseLuma, jpeg, jpeg2000,
-};
-use crate::face::{self, Thumbnail};
-use crate::feature::neural::Portrait;
+use super::{Domain, Stage, Stopwatch};
+use crate::codec::{Components, DecodeError, Description, Format, Request, jpeg, jpeg2000};
+use crate::face::Locator;
 use crate::pixel::{self, raster};
 use crate::plane::SampledPlane;
 use crate::source::Record;
-use crate::transform::low_band::low_band;
 
 /// The error as the user is told it, with its offset counted from the start of the file.
 fn cause(error: DecodeError, record: &Record) -> String {
@@ -62,34 +58,6 @@ impl Decoded<'_> {
             Self::Rgb(rgb) => *rgb,
         }
     }
-
-    fn into_face(
-        self,
-        form: Form,
-        record: &Record,
-        locator: &mut Option<face::Scratch>,
-    ) -> Result<Face, DecodeError> {
-        let mut sparse = SparseLuma::default();
-        match (form, self) {
-            (Form::Coefficients, Self::Jpeg2000(image)) => image.sparse_luma(&mut sparse)?,
-            (Form::Coefficients, Self::Jpeg(image)) => image.sparse_luma(&mut sparse)?,
-            (Form::Frame(levels), Self::Luma(pixels)) if pixels.step == [1.0; 2] => {
-                return Ok(Face::Frame(low_band(pixels.samples, levels)));
-            }
-            (Form::Coefficients | Form::Frame(_), image) => {
-                return Ok(Face::Frame(image.luma().samples));
-            }
-            (Form::Thumbnail, image) => {
-                return Ok(Face::Thumbnail(Thumbnail::new(&image.luma(), record.eyes)));
-            }
-            (Form::Portrait(align), image) => {
-                let locator = locator.get_or_insert_default();
-                let portrait = Portrait::new(image.rgb(), record.eyes, align, locator);
-                return Ok(Face::Portrait(portrait.into()));
-            }
-        }
-        Ok(Face::Coefficients(sparse))
-    }
 }
 
 fn decode_pixels(
@@ -108,11 +76,12 @@ fn decode_pixels(
     })
 }
 
-/// The decoders of one thread, with their scratch memory.
+/// The decoders and the locator of one thread, with their scratch memory.
 #[derive(Default)]
 pub struct Reader {
     jpeg2000: jpeg2000::Decoder,
     jpeg: jpeg::Decoder,
+    pub(super) locator: Locator,
     /// Where this thread's time went.
     pub stopwatch: Stopwatch,
 }
@@ -126,12 +95,22 @@ impl Reader {
         request: &Request,
         mut take: impl FnMut(&Record, Decoded) -> Result<T, String>,
     ) -> Vec<Result<T, String>> {
+        self.decode_each(records, domain, request, |place, image| take(&records[place], image))
+    }
+
+    /// [`Self::decode`], which tells `take` each record's place in the batch.
+    pub(super) fn decode_each<T>(
+        &mut self,
+        records: &[Record],
+        domain: Domain,
+        request: &Request,
+        mut take: impl FnMut(usize, Decoded) -> Result<T, String>,
+    ) -> Vec<Result<T, String>> {
         let mut results: Vec<_> = records.iter().map(|_| Err(String::new())).collect();
         let mut finish = |place: usize, stage: Stage, decoded: Result<Decoded, DecodeError>| {
             self.stopwatch.lap(stage);
-            let record = &records[place];
-            let decoded = decoded.map_err(|error| cause(error, record));
-            results[place] = decoded.and_then(|decoded| take(record, decoded));
+            let decoded = decoded.map_err(|error| cause(error, &records[place]));
+            results[place] = decoded.and_then(|decoded| take(place, decoded));
             self.stopwatch.lap(Stage::Plane);
         };
 
@@ -153,20 +132,5 @@ impl Reader {
             finish(dct.0[index], Stage::Entropy, image.map(Decoded::Jpeg));
         });
         results
-    }
-
-    /// Reads a batch into faces. Each goes through `admit` as soon as it exists, so that one which
-    /// is refused or made smaller is not held while the rest are decoded.
-    pub fn faces<T>(
-        &mut self,
-        records: &[Record],
-        intake: &Intake,
-        mut admit: impl FnMut(Face) -> Result<T, String>,
-    ) -> Vec<Result<T, String>> {
-        let mut locator = None;
-        self.decode(records, intake.domain, &intake.request, |record, decoded| {
-            let face = decoded.into_face(intake.form, record, &mut locator);
-            admit(face.map_err(|error| error.to_string())?)
-        })
     }
 }

@@ -11,9 +11,9 @@ pub enum Stage {
     Decode,
     /// From the decoder's output to the method's input: usually the low-resolution plane.
     Plane,
-    /// Alignment and the face grid.
+    /// Finding the face, and cutting it out.
     Align,
-    /// Feature extraction.
+    /// Feature extraction, or a network.
     Describe,
     /// From features to a template.
     Project,

@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Mutex, mpsc};
 
-use super::Outcome;
+use super::{Outcome, Sieve};
 use crate::source::{Entry, Identity, Loaded, Record, Skip};
 
 /// Inputs in a full batch: enough code-blocks of each kind to fill the decoder's lanes.
@@ -72,35 +72,33 @@ impl<'a, State: Default, Work> Worker<'a, State, Work> {
         Work: Fn(&mut State, &[Record]) -> Result<Vec<Result<T, String>>, Fault>,
     {
         let count = batch.len();
-        // `None` keeps the place of a record that has not been worked on yet.
-        let mut outcomes: Vec<Option<Outcome<T>>> = Vec::with_capacity(count);
-        let (mut records, mut held, mut total) = (Vec::with_capacity(count), 0, 0);
+        let mut outcomes = Vec::with_capacity(count);
+        // Each is a face to work on, or the outcome of an input that has none.
+        let (mut loaded, mut held, mut total) = (Vec::with_capacity(count), 0, 0);
         for (number, input) in (1..).zip(batch) {
             match input.load() {
                 Loaded::Faces(faces) => {
                     held += faces.iter().map(|face| face.image().len()).sum::<usize>();
-                    outcomes.extend(faces.iter().map(|_| None));
-                    records.extend(faces);
+                    loaded.extend(faces.into_iter().map(Ok));
                 }
-                Loaded::Skipped(skip) => outcomes.push(Some(Outcome::Skipped(skip))),
-                Loaded::PassedOver => outcomes.push(Some(Outcome::PassedOver)),
+                Loaded::Skipped(skip) => loaded.push(Err(Outcome::Skipped(skip))),
+                Loaded::PassedOver => loaded.push(Err(Outcome::PassedOver)),
             }
             if held >= BATCH_BYTES || number == count {
+                let (records, sieve) = Sieve::sift(loaded.drain(..));
                 let results = (self.work)(&mut self.state, &records)?;
-                let places = outcomes.iter_mut().filter(|place| place.is_none());
-                for ((place, record), result) in places.zip(records.drain(..)).zip(results) {
-                    let Record { identity, warnings, .. } = record;
-                    *place = Some(match result {
-                        Ok(value) => Outcome::Done { identity, warnings, value },
-                        Err(cause) => Outcome::Skipped(Skip { identity, cause }),
-                    });
-                }
+                let outcome = |(Record { identity, warnings, .. }, result)| match result {
+                    Ok(value) => Outcome::Done { identity, warnings, value },
+                    Err(cause) => Outcome::Skipped(Skip { identity, cause }),
+                };
+                let merged = sieve.merge(records.into_iter().zip(results).map(outcome));
+                outcomes.extend(merged.map(|(Ok(outcome) | Err(outcome))| outcome));
                 total += std::mem::take(&mut held);
             }
         }
         self.batch_inputs =
             (BATCH_BYTES * count / total.max(1)).clamp(1, BATCH_INPUTS.min(8 * count));
-        Ok(outcomes.into_iter().map(|outcome| outcome.expect("a result for each record")).collect())
+        Ok(outcomes)
     }
 }
 

@@ -1,9 +1,9 @@
 //! Using a stored model with the settings of the day.
 
 use super::extractor::Extractor;
-use super::recipe::View;
 use super::{Model, Parameters, Settings};
 use crate::Error;
+use crate::job::View;
 
 impl Model {
     /// The model under `wanted` settings. They may differ from its own only in what leaves
@@ -12,7 +12,7 @@ impl Model {
     pub fn adopt(mut self, wanted: &Settings) -> Result<Self, Error> {
         let own = &self.settings;
         let preset = match &self.extractor {
-            Extractor::Neural { network, .. } => Some(network.preset()),
+            Extractor::Neural(network) => Some(network.preset()),
             _ => None,
         };
         // The network is told by its hash, and not by its path.
@@ -41,7 +41,7 @@ impl Model {
                 own.method
             )));
         }
-        if let Extractor::Neural { network, .. } = &mut self.extractor {
+        if let Extractor::Neural(network) = &mut self.extractor {
             let named = wanted.parameters.network.as_deref().filter(|_| names_network);
             *network = network.reopen(named.unwrap_or(network.path())).map_err(Error::Settings)?;
             // Retraining under these settings must find the same file, from any folder.

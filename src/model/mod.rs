@@ -2,7 +2,7 @@
 
 mod adopt;
 mod calibration;
-mod descriptor;
+mod examples;
 mod extractor;
 mod pictures;
 mod recipe;
@@ -11,21 +11,26 @@ mod settings;
 mod subspace;
 mod train;
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView1, ArrayView2};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::calibration::Calibration;
 pub use self::calibration::FEWEST_PEOPLE;
+pub(crate) use self::examples::Examples;
 use self::extractor::Extractor;
+pub use self::extractor::{Refusal, Workspace};
 pub use self::sample::{Digest, SAMPLE_FACES, Sample, digest};
 pub use self::settings::{Kernel, Labels, Method, Parameters, Settings, Wavelet};
 use self::subspace::Subspace;
-pub use self::train::Example;
-use crate::job::{Face, Intake, Reader, Stage};
+use crate::job::{Intake, Photos, Sieve, Stage};
 use crate::source::Record;
 
-/// Feature values that one thread holds at a time.
-const BATCH_VALUES: usize = 1 << 24;
+/// Why a face whose features or template are not all finite is refused.
+const NOT_FINITE: &str = "the method's output for it is not finite";
+
+fn is_finite(row: ArrayView1<f32>) -> bool {
+    row.iter().all(|value| value.is_finite())
+}
 
 /// A trained method: a feature extractor and a subspace.
 #[derive(Clone, Serialize, Deserialize)]
@@ -36,35 +41,9 @@ pub struct Model {
     calibration: Option<Calibration>,
 }
 
-/// The scratch memory of one thread.
-#[derive(Default)]
-pub struct Workspace {
-    /// The decoders, and the stopwatch.
-    pub reader: Reader,
-    features: extractor::Scratch,
-}
-
-/// Why a face has no template.
-#[derive(Clone, Debug)]
-pub enum Refusal {
-    /// The image cannot be decoded, or gives no finite template.
-    Unreadable(String),
-    /// The image is sound, but its numbers mean something other than the gallery's.
-    Incomparable(String),
-}
-
-impl Refusal {
-    /// The reason in words.
-    pub fn into_cause(self) -> String {
-        let (Self::Unreadable(cause) | Self::Incomparable(cause)) = self;
-        cause
-    }
-}
-
-/// The templates of a batch of records.
+/// The templates of a batch of photographs.
 pub struct Templates {
-    /// For each record, whether it has a row.
-    admitted: Vec<Result<(), Refusal>>,
+    refusals: Sieve<Refusal>,
     rows: Array2<f32>,
 }
 
@@ -74,19 +53,17 @@ impl Templates {
         self.rows.view()
     }
 
-    /// The template of each record.
+    /// The template of each photograph.
     pub fn vectors(&self) -> impl Iterator<Item = Result<Vec<f32>, Refusal>> {
         self.by_record(self.rows.rows().into_iter().map(|row| row.to_vec()))
     }
 
-    /// Spreads `results`, one for each row, over the records.
+    /// Spreads `results`, one for each row, over the photographs.
     pub fn by_record<T>(
         &self,
         results: impl IntoIterator<Item = T>,
     ) -> impl Iterator<Item = Result<T, Refusal>> {
-        let mut results = results.into_iter();
-        let admitted = self.admitted.iter().cloned();
-        admitted.map(move |place| place.map(|()| results.next().expect("a result for each row")))
+        self.refusals.clone().merge(results)
     }
 }
 
@@ -111,59 +88,39 @@ impl Model {
     /// Whether `other` surely gives the same templates, as two models of one network do: training
     /// gives them only their thresholds.
     pub(crate) fn shares_templates(&self, other: &Self) -> bool {
-        let (Extractor::Neural { network, .. }, Extractor::Neural { network: another, .. }) =
-            (&self.extractor, &other.extractor)
-        else {
-            return false;
+        let is_same = match (&self.extractor, &other.extractor) {
+            (Extractor::Compact(own), Extractor::Compact(other)) => own == other,
+            (Extractor::Neural(own), Extractor::Neural(other)) => own.is_same(other),
+            _ => false,
         };
-        network.is_same(another) && self.settings.intake() == other.settings.intake()
+        is_same && self.settings.intake() == other.settings.intake()
     }
 
     /// Decodes a batch of records into templates.
     pub(crate) fn templates(&self, records: &[Record], workspace: &mut Workspace) -> Templates {
-        self.templates_by(&self.settings.intake(), records, workspace)
+        self.templates_by(&self.settings.intake(), Photos::Records(records), workspace)
     }
 
-    /// The same, for a model that was trained on what `intake` reads.
+    /// The templates of `photos`, for a model that was trained on what `intake` reads.
     pub(crate) fn templates_by(
         &self,
         intake: &Intake,
-        records: &[Record],
+        photos: Photos,
         workspace: &mut Workspace,
     ) -> Templates {
-        let mut templates =
-            Templates { admitted: Vec::new(), rows: Array2::zeros((0, self.dims())) };
-        for records in records.chunks((BATCH_VALUES / self.extractor.face_len()).max(1)) {
-            let (first, mut faces) = (templates.admitted.len(), Vec::with_capacity(records.len()));
-            for read in
-                workspace.reader.faces(records, intake, |face| Ok(self.extractor.admit(face)))
-            {
-                templates.admitted.push(match read {
-                    Ok(admitted) => {
-                        admitted.map(|face| faces.push(face)).map_err(Refusal::Incomparable)
-                    }
-                    Err(cause) => Err(Refusal::Unreadable(cause)),
-                });
-            }
-            let rows = self.project(&faces, workspace);
-            let admitted = templates.admitted[first..].iter_mut().filter(|place| place.is_ok());
-            for (place, row) in admitted.zip(rows.rows()) {
-                if row.iter().all(|value| value.is_finite()) {
-                    templates.rows.push_row(row).expect("templates have one length");
-                } else {
-                    *place = Err(Refusal::Unreadable(extractor::NOT_FINITE.into()));
+        let (mut rows, mut places) = (Array2::zeros((0, self.dims())), Vec::new());
+        for photos in photos.chunks(self.extractor.batch()) {
+            let (features, refusals) = self.extractor.extract(photos, intake, workspace);
+            let templates = self.subspace.project(features);
+            places.extend(refusals.merge(templates.rows()).map(|row| match row? {
+                row if is_finite(row) => {
+                    rows.push_row(row).expect("templates have one length");
+                    Ok(())
                 }
-            }
+                _ => Err(Refusal::Unreadable(NOT_FINITE.into())),
+            }));
+            workspace.reader.stopwatch.lap(Stage::Project);
         }
-        templates
-    }
-
-    /// The templates of faces that the extractor has admitted.
-    pub(crate) fn project(&self, faces: &[Face], workspace: &mut Workspace) -> Array2<f32> {
-        let stopwatch = &mut workspace.reader.stopwatch;
-        let features = self.extractor.features(faces, &mut workspace.features, stopwatch);
-        let templates = self.subspace.project(features);
-        stopwatch.lap(Stage::Project);
-        templates
+        Templates { refusals: Sieve::sift(places).1, rows }
     }
 }

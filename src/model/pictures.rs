@@ -1,8 +1,7 @@
 //! A model's axes as images.
 
 use super::Model;
-use super::descriptor::{Feature, Plan};
-use super::extractor::Extractor;
+use super::extractor::{Extractor, Feature, Frames, Grids, Pixels, Plan};
 use super::subspace::Subspace;
 use crate::plane::Plane;
 
@@ -10,8 +9,12 @@ impl Model {
     /// Up to `count` of the leading axes as images: eigenfaces, or their like for LDA and ICA.
     /// There are none unless the model's features are the samples of a plane.
     pub fn eigenfaces(&self, count: usize) -> Vec<Plane> {
-        let (Extractor::Plane { descriptor, .. }, Subspace::Linear { projection, .. }) =
-            (&self.extractor, &self.subspace)
+        let (
+            Extractor::Grids(Grids(descriptor))
+            | Extractor::Frames(Frames(descriptor))
+            | Extractor::Pixels(Pixels { descriptor, .. }),
+            Subspace::Linear { projection, .. },
+        ) = (&self.extractor, &self.subspace)
         else {
             return Vec::new();
         };

@@ -2,42 +2,60 @@
 
 use std::path::Path;
 
-use super::descriptor::Feature;
+use super::extractor::{Compact, Feature};
 use super::settings::{Kernel, Method, Parameters, Settings, Wavelet};
 use super::subspace::{Axes, Training};
 use crate::Error;
-use crate::codec::{Components, Request, Resolution};
-use crate::face::{self, Align};
+use crate::face::Align;
 use crate::feature::neural::Network;
 use crate::feature::{dct, dual_tree, texture, wavelet};
-use crate::job::{Domain, Form, Intake};
+use crate::job::{Intake, View};
 use crate::subspace::{ica, kernel};
 
-/// What a method looks at.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum View {
-    /// The face grid, cut from the low-resolution plane.
-    Grid(Align),
-    /// The quantized integers, or the pixels where there are none.
-    Coefficients,
-    /// The whole luma at 1/2^n of its size.
-    Frame(u8),
-    /// A colour crop.
-    Crop(Align),
+/// Where a method's features come from.
+pub enum Extraction {
+    /// The built-in network.
+    Compact(Compact),
+    /// The user's network.
+    Neural,
+    /// The file's own numbers.
+    Numbers,
+    /// A descriptor of the face grid or of the whole frame.
+    Plane(Feature),
+}
+
+impl Method {
+    /// Whether templates depend on the faces that a model was trained on. If not, training only
+    /// measures the threshold, and the templates of any two galleries can be compared.
+    pub fn learns_from_gallery(self) -> bool {
+        self.threshold_sample().is_none()
+    }
+
+    /// For a method that learns nothing, the most faces that its threshold is measured on.
+    pub(super) fn threshold_sample(self) -> Option<usize> {
+        match self {
+            Self::Compact => Some(500),
+            // The user's network may be slow.
+            Self::Neural => Some(240),
+            _ => None,
+        }
+    }
 }
 
 impl Settings {
-    pub(super) fn view(&self) -> View {
+    /// What the method looks at.
+    pub(crate) fn view(&self) -> View {
         match (self.method, self.align) {
             (Method::Coefficients, _) => View::Coefficients,
-            (Method::Neural, align) => View::Crop(align.unwrap_or(Align::Auto)),
-            (Method::Local | Method::Eigenfaces | Method::Lda | Method::Ica, align) => {
-                View::Grid(align.unwrap_or(Align::Auto))
-            }
+            (Method::Neural, align) => View::Portrait(align.unwrap_or(Align::Auto)),
+            (
+                Method::Compact | Method::Local | Method::Eigenfaces | Method::Lda | Method::Ica,
+                align,
+            ) => View::Thumbnail(align.unwrap_or(Align::Auto)),
             (Method::WaveletPca, _) if self.parameters.wavelet == Some(Wavelet::Codestream) => {
                 View::Frame(self.parameters.wavelet_levels().try_into().unwrap_or(u8::MAX))
             }
-            (_, Some(Align::Auto)) => View::Grid(Align::Auto),
+            (_, Some(Align::Auto)) => View::Thumbnail(Align::Auto),
             (_, _) => View::Frame(0),
         }
     }
@@ -50,37 +68,32 @@ impl Settings {
 
     /// How photographs are read.
     pub(crate) fn intake(&self) -> Intake {
-        let whole = Request::exact(Components::Luma, 0);
-        let (form, request) = match self.view() {
-            View::Grid(_) if self.domain == Domain::Pixel => (Form::Thumbnail, whole),
-            View::Grid(_) => {
-                let resolution = Resolution::AtLeast(face::PLANE_SIDE);
-                (Form::Thumbnail, Request { resolution, tolerance: face::TOLERANCE, ..whole })
-            }
-            View::Crop(align) => return Intake::portraits(align, self.domain),
-            View::Coefficients => (Form::Coefficients, whole),
-            View::Frame(levels) if self.domain == Domain::Pixel => (Form::Frame(levels), whole),
-            View::Frame(levels) => (Form::Frame(levels), Request::exact(Components::Luma, levels)),
-        };
-        Intake { form, domain: self.domain, request }
+        self.view().intake(self.domain)
     }
 
-    /// The feature and the subspace, or what is wrong with the settings.
-    pub(super) fn recipe(&self) -> Result<(Feature, Training), Error> {
+    /// The features and the subspace, or what is wrong with the settings.
+    pub(super) fn recipe(&self) -> Result<(Extraction, Training), Error> {
         let parameters = &self.parameters;
         if self.dims == Some(0) {
             return Err(Error::Settings("--dims must be 1 or more".into()));
         }
-        if self.align == Some(Align::Auto) && !matches!(self.view(), View::Grid(_) | View::Crop(_))
-        {
+        if self.align == Some(Align::Auto) && self.view().align() == Align::None {
             let problem = "a file's own coefficients cannot be aligned; leave out --align auto";
-            return Err(Error::Settings(format!("{problem}, or use --method local")));
+            return Err(Error::Settings(format!("{problem}, or use --method compact")));
         }
         let samples = Feature::Samples(None);
         let dct = |coefficients| Feature::Dct(dct::Options { coefficients });
-        Ok(match self.method {
+        let (feature, training) = match self.method {
+            Method::Compact => {
+                return Ok((Extraction::Compact(Compact::new(self.dims)?), Training::None));
+            }
+            Method::Neural => {
+                Network::check_file(parameters.network()?).map_err(Error::Settings)?;
+                return Ok((Extraction::Neural, Training::None));
+            }
+            Method::Coefficients => return Ok((Extraction::Numbers, Training::Pca(Axes::Share))),
             Method::Local => (Feature::Local, Training::Whitening),
-            Method::Coefficients | Method::Eigenfaces => (samples, Training::Pca(Axes::Share)),
+            Method::Eigenfaces => (samples, Training::Pca(Axes::Share)),
             Method::Lda => (samples, Training::Lda),
             Method::Ica => (samples, Training::Ica(ica::MOST_STEPS)),
             Method::Dct => (dct(self.dims.unwrap_or(25)), Training::None),
@@ -95,11 +108,8 @@ impl Settings {
             }
             Method::Glcm => (parameters.texture(texture::Matrix::Glcm)?, Training::Standardize),
             Method::Gltdm => (parameters.texture(texture::Matrix::Gltdm)?, Training::Standardize),
-            Method::Neural => {
-                Network::check_file(parameters.network()?).map_err(Error::Settings)?;
-                (samples, Training::None)
-            }
-        })
+        };
+        Ok((Extraction::Plane(feature), training))
     }
 }
 

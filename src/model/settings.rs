@@ -18,8 +18,10 @@ use crate::source::{Identity, LabelOrigin};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
-    /// Alignment, a local descriptor and PCA; reads any mix of codecs and sizes.
+    /// The built-in network; reads any mix of codecs and sizes, and learns nothing from the gallery.
     #[default]
+    Compact,
+    /// Alignment, a local descriptor and PCA; faster, but for photographs of about one time.
     Local,
     /// The quantized integers straight into PCA; files must share a layout.
     Coefficients,
@@ -41,7 +43,7 @@ pub enum Method {
     Glcm,
     /// Haralick's features of grey-level total displacement matrices.
     Gltdm,
-    /// A face-embedding network (--network) on an aligned colour crop; by far the most accurate.
+    /// A face-embedding network (--network) on an aligned colour crop; the most accurate.
     Neural,
 }
 
@@ -147,12 +149,13 @@ pub struct Parameters {
 #[serde(default)]
 pub struct Settings {
     /// The method.
+    #[serde(default = "unstated_method")]
     pub method: Method,
     /// The distance between templates.
     pub metric: Metric,
     /// The decoders.
     pub domain: Domain,
-    /// Whether to align faces. If not set, methods on the face grid and `neural` do, and the others do not.
+    /// Whether to align faces. If not set, the networks and the methods on the face grid do.
     pub align: Option<Align>,
     /// The length of a template, if not the method's own.
     pub dims: Option<usize>,
@@ -164,7 +167,27 @@ pub struct Settings {
     pub parameters: Parameters,
 }
 
+/// The method of stored settings that name none: the default when gallery format 1 was fixed.
+fn unstated_method() -> Method {
+    Method::Local
+}
+
 impl Settings {
+    /// These settings with their network, if they have one, at the place that `wanted` names.
+    pub(crate) fn with_network_of(mut self, wanted: &Self) -> Self {
+        if let (Some(own), Some(moved)) = (&mut self.parameters.network, &wanted.parameters.network)
+        {
+            own.clone_from(moved);
+        }
+        self
+    }
+
+    /// The label by which a face is drawn into the training sample. A threshold alone is best
+    /// measured on as many people as can be had, so then faces are drawn one by one.
+    pub(crate) fn sampling_label<'a>(&self, identity: &'a Identity) -> Option<&'a str> {
+        self.trusted_label(identity).filter(|_| self.method.learns_from_gallery())
+    }
+
     /// The label of a face, if it can be taken for the name of a person.
     pub(crate) fn trusted_label<'a>(&self, identity: &'a Identity) -> Option<&'a str> {
         let trusts_folders = self.labels == Labels::Folder || self.method == Method::Lda;

@@ -155,13 +155,9 @@ impl Subspace {
 
     /// The template of each row.
     pub fn project(&self, features: Features) -> Array2<f32> {
-        let dense = |action: &dyn Fn(ArrayView2<f32>) -> Array2<f32>| match features {
-            Features::Dense(rows) => action(rows),
-            Features::Sparse(rows, len) => action(rows.to_dense(len).view()),
-        };
         match self {
-            Self::Scaled(scales) => dense(&|rows| &rows * scales),
-            Self::Kernel(kernel) => dense(&|rows| kernel.project(rows)),
+            Self::Scaled(scales) => features.with_dense(|rows| &rows * scales),
+            Self::Kernel(kernel) => features.with_dense(|rows| kernel.project(rows)),
             Self::Linear { projection, unit_length } => {
                 let mut templates = match features {
                     Features::Dense(rows) => projection.dense(rows),

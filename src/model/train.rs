@@ -1,37 +1,24 @@
 //! Training: from a source to a bounded sample, and from the sample to a model.
 
 use std::collections::HashMap;
-use std::convert::Infallible;
 
-use ndarray::Axis;
+use ndarray::{Array2, Axis};
 
 use super::calibration::{Calibration, FEWEST_PEOPLE};
-use super::extractor::Extractor;
+use super::examples::{Examples, Read};
+use super::extractor::{Extractor, Feature, Frames, Grids, Plan, train_on_numbers};
+use super::recipe::Extraction;
 use super::subspace::{Subspace, TrainingSet};
-use super::{Digest, Method, Model, Sample, Settings, digest};
+use super::{Digest, Model, Sample, Settings, digest};
 use crate::Error;
-use crate::job::{Face, Form, Input, Intake, Outcome, Reader, describe, gather, stream};
+use crate::face::GRID;
+use crate::feature::neural::Network;
+use crate::feature::{coefficients, texture};
+use crate::job::{Input, Intake, Outcome, Photos, describe, gather};
 use crate::source::{Identity, Record};
 
 /// Pixels in all the training faces of a method that takes them at full resolution.
 const SAMPLE_PIXELS: usize = 1 << 27;
-
-/// A network learns nothing from the sample but its threshold, and is slow.
-const NETWORK_SAMPLE_FACES: usize = 240;
-
-/// Whole frames that are held at a time in training. Their features are far smaller.
-const FRAMES_HELD: usize = 64;
-
-/// A face to train on.
-#[derive(Clone)]
-pub struct Example {
-    /// Its id and label.
-    pub identity: Identity,
-    /// Its place in the source, by which an error names the first face at fault.
-    pub place: usize,
-    /// The face, read as [`Settings::intake`] says.
-    pub face: Face,
-}
 
 impl Model {
     /// Trains on a bounded sample of `inputs`. `observe` hears of each input as it is read, and
@@ -44,7 +31,7 @@ impl Model {
         Ok(Self::train_by(&settings.intake(), inputs, settings, observe)?.0)
     }
 
-    /// The same, with faces read as `intake` says. It also gives the digests of the sample.
+    /// [`Self::train`] with faces read as `intake` says. It also gives the digests of the sample.
     pub(crate) fn train_by(
         intake: &Intake,
         inputs: impl Iterator<Item: Input> + Send,
@@ -53,30 +40,24 @@ impl Model {
     ) -> Result<(Self, Vec<Digest>), Error> {
         // Wrong settings are named before any time goes into reading.
         settings.recipe()?;
-        let (digests, sample): (_, Vec<_>) = draw(intake, inputs, settings, &mut observe).unzip();
-        let at_once = if matches!(intake.form, Form::Frame(_)) { FRAMES_HELD } else { usize::MAX };
-        let batches = sample.chunks(at_once).map(|some| read(intake, some, &mut observe));
-        Ok((Self::fit(batches, settings)?, digests))
+        let (digests, (places, records)): (_, (Vec<_>, Vec<_>)) =
+            draw(intake, inputs, settings, &mut observe).unzip();
+        let names = places.into_iter().zip(records.iter().map(|it| it.identity.clone())).collect();
+        let examples = Examples { names, photos: Photos::Records(&records) };
+        Ok((Self::fit(examples, intake, settings, &mut observe)?, digests))
     }
 
-    /// Trains on all the examples. The first batch settles how faces are described, and each is
-    /// dropped once it has been. Their order decides the rounding, so take them from a [`Sample`].
+    /// Trains on `examples`. Their order decides the rounding, so take them from a [`Sample`].
     pub(crate) fn fit(
-        batches: impl IntoIterator<Item = Vec<Example>>,
+        examples: Examples,
+        intake: &Intake,
         settings: &Settings,
+        observe: &mut dyn FnMut(&Outcome<()>),
     ) -> Result<Self, Error> {
-        let (feature, training) = settings.recipe()?;
-        let mut batches = batches.into_iter().filter(|examples| !examples.is_empty());
-        let first = batches.next().ok_or(Error::NoFaces)?;
-        let (extractor, mut faces) = (Extractor::train(&first, feature, settings)?, Vec::new());
-        let mut describe = |examples: Vec<Example>| {
-            faces.extend(examples.iter().map(|example| example.identity.clone()));
-            extractor.training_features(examples)
-        };
-        let mut features = describe(first)?;
-        for examples in batches {
-            features.append(Axis(0), describe(examples)?.view()).expect("rows of one length");
-        }
+        let (extraction, training) = settings.recipe()?;
+        let (extractor, (names, features)) =
+            extract(extraction, examples, intake, settings, observe)?;
+        let faces: Vec<_> = names.into_iter().map(|(_, identity)| identity).collect();
         let people = people(&faces, settings);
 
         let train = |features, people, training, dims| {
@@ -105,25 +86,68 @@ impl Model {
     }
 }
 
-/// Decodes records, each with its place. `observe` hears of those that cannot be.
-fn read(
+/// Sets up the extractor, and gives it with the features of the examples.
+fn extract(
+    extraction: Extraction,
+    mut examples: Examples,
     intake: &Intake,
-    sample: &[(usize, Record)],
-    observe: &mut impl FnMut(&Outcome<()>),
-) -> Vec<Example> {
-    let (mut places, mut examples) = (sample.iter().map(|drawn| drawn.0), Vec::new());
-    let read = |reader: &mut Reader, records: &[Record]| reader.faces(records, intake, Ok);
-    let Ok(()) = stream(sample.iter().map(|drawn| drawn.1.clone()), read, |outcome| {
-        let place = places.next().expect("an outcome for each record");
-        match outcome {
-            Outcome::Done { identity, value: face, .. } => {
-                examples.push(Example { identity, place, face });
+    settings: &Settings,
+    observe: &mut dyn FnMut(&Outcome<()>),
+) -> Result<(Extractor, Read<Array2<f32>>), Error> {
+    if examples.names.is_empty() {
+        return Err(Error::NoFaces);
+    }
+    let parameters = &settings.parameters;
+    let extractor = match extraction {
+        Extraction::Compact(compact) => Extractor::Compact(compact),
+        Extraction::Neural => Extractor::Neural(network(settings)?),
+        Extraction::Plane(feature) => for_planes(feature, examples.photos, intake)?,
+        Extraction::Numbers => {
+            let (names, faces) = examples.numbers(intake, observe)?;
+            if faces.is_empty() {
+                return Err(Error::NoFaces);
             }
-            other => observe(&other.split().0),
+            let ids: Vec<_> = names.iter().map(|(place, face)| (*place, &*face.id)).collect();
+            let (unweighted, preselection) = (parameters.unweighted, parameters.preselect);
+            let options = coefficients::Options { unweighted, preselection };
+            let (extractor, features) = train_on_numbers(faces, &ids, options)?;
+            return Ok((extractor, (names, features)));
         }
-        Ok::<_, Infallible>(())
-    });
-    examples
+    };
+    if let Some(most) = settings.method.threshold_sample() {
+        examples.truncate(if settings.uncalibrated { 0 } else { most });
+    }
+    let is_needed = !examples.names.is_empty();
+    let read = examples.features(&*extractor, intake, observe)?;
+    if is_needed && read.0.is_empty() { Err(Error::NoFaces) } else { Ok((extractor, read)) }
+}
+
+fn network(settings: &Settings) -> Result<Network, Error> {
+    let parameters = &settings.parameters;
+    let network =
+        Network::open(parameters.network()?, parameters.preset).map_err(Error::Settings)?;
+    match network.dims() {
+        dims if settings.dims.is_some_and(|asked| asked != dims) => {
+            Err(Error::Settings(format!("this network gives {dims} values; leave out --dims")))
+        }
+        _ => Ok(network),
+    }
+}
+
+fn for_planes(feature: Feature, photos: Photos, intake: &Intake) -> Result<Extractor, Error> {
+    let is_grid = intake.view.is_thumbnail();
+    let size = match feature {
+        Feature::Texture(_) => texture::FRAME,
+        _ if is_grid => [GRID.columns, GRID.rows],
+        // If none can be read, any size serves to name them all.
+        _ => Frames::commonest_size(photos, intake).unwrap_or(texture::FRAME),
+    };
+    let descriptor = Plan { feature, size }.try_into().map_err(Error::Settings)?;
+    Ok(if is_grid {
+        Extractor::Grids(Grids(descriptor))
+    } else {
+        Extractor::Frames(Frames(descriptor))
+    })
 }
 
 /// The records to train on, each with its digest and its place among the inputs.
@@ -142,20 +166,19 @@ fn draw(
     };
     let (mut sample, mut place) = (Sample::default(), 0);
     gather(inputs, measure, observe, |identity, (content, pixels, record)| {
-        let (label, bytes) = (settings.trusted_label(&identity), record.image().len());
+        let (label, bytes) = (settings.sampling_label(&identity), record.image().len());
         sample.offer(content, label, bytes, (pixels, (content, (place, record))));
         place += 1;
     });
 
-    let is_small = intake.form == Form::Thumbnail;
+    let is_small = intake.view.is_thumbnail();
     let mut total = 0;
     let fits = move |&(pixels, _): &(usize, _)| {
         let before = total;
         total += pixels;
         is_small || before < SAMPLE_PIXELS
     };
-    let most = if settings.method == Method::Neural { NETWORK_SAMPLE_FACES } else { usize::MAX };
-    sample.into_items().take(most).take_while(fits).map(|(_, drawn)| drawn)
+    sample.into_items().take_while(fits).map(|(_, drawn)| drawn)
 }
 
 /// A number for each face's person, if any label is trusted. A face with no trusted label is

@@ -7,9 +7,9 @@ use fearless_simd::prelude::*;
 use memmap2::MmapMut;
 
 use super::Metric;
-use super::products::BIAS;
 use super::quantize::{QUAD, Quantizer, Role, Summary};
 use super::rows::Rows;
+use crate::products::BIAS;
 use crate::simd::dispatch;
 
 pub(super) const BLOCK_ROWS: usize = 16;

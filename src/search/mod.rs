@@ -13,7 +13,6 @@ mod codes;
 mod index;
 mod metric;
 pub(crate) mod pairs;
-mod products;
 mod quantize;
 mod ranking;
 mod rows;

@@ -7,10 +7,10 @@ use fearless_simd::{Level, prelude::*};
 use super::Metric;
 use super::codes::{BLOCK_ROWS, Line, TILE_ROWS, lines_per_block};
 use super::metric::tolerance;
-use super::products::{cancel_bias, multiply_add, prefetch, total};
 use super::quantize::{Quantizer, Role, SEGMENT_QUADS, Summary};
 use super::ranking::Ranking;
 use super::rows::Rows;
+use crate::products::{cancel_bias, multiply_add, prefetch, total};
 use crate::simd::dispatch;
 
 /// Bytes of rows that all queries visit before the next are read.

@@ -177,7 +177,7 @@ fn cubic<S: Simd>(offset: f32x8<S>) -> f32x8<S> {
 }
 
 /// Filters across, then down, in tiles of [`BLOCK`] by [`BLOCK`] outputs. The result is padded to
-/// whole tiles.
+/// whole tiles. Products are not fused with sums, so that every processor rounds alike.
 #[inline(always)]
 fn filter<S: Simd>(simd: S, samples: &[f32], [across, down]: &[Axis; 2]) -> Plane {
     let width = across.outputs.next_multiple_of(BLOCK);
@@ -199,7 +199,7 @@ fn filter<S: Simd>(simd: S, samples: &[f32], [across, down]: &[Axis; 2]) -> Plan
             for tap in 0..weights.len() {
                 let weight = f32x8::load_array_ref(simd, &weights[tap]);
                 for (sum, row) in sums.iter_mut().zip(rows) {
-                    *sum = weight.mul_add(row[tap], *sum);
+                    *sum += weight * row[tap];
                 }
             }
             for (slot, sum) in tile.iter_mut().zip(sums) {
@@ -215,7 +215,7 @@ fn filter<S: Simd>(simd: S, samples: &[f32], [across, down]: &[Axis; 2]) -> Plan
             for (weights, values) in band.weights.iter().zip(&strip[band.start..]) {
                 let values = f32x8::load_array_ref(simd, values);
                 for (sum, &weight) in sums.iter_mut().zip(weights) {
-                    *sum = values.mul_add(weight, *sum);
+                    *sum += values * weight;
                 }
             }
             for (row, sum) in sums.iter().enumerate() {

@@ -19,7 +19,8 @@ fn rank1_in(folder: &Path, options: &str) -> f64 {
 #[test]
 fn the_default_method_reads_orl_in_mixed_codecs() {
     let demo = Path::new(ROOT).join("corpora/demo");
-    assert!(rank1_in(&demo, "") >= 0.97);
+    assert!(rank1_in(&demo, "") >= 0.98);
+    assert!(rank1_in(&demo, "--method local") >= 0.98);
 
     // Image 1 against the other nine.
     let folder = tempfile::tempdir().unwrap();
@@ -101,14 +102,33 @@ fn a_passport_archive_is_matched_alike_in_both_domains() {
 
 #[test]
 #[ignore = "needs the shared data"]
-fn photographs_from_different_occasions_are_matched() {
-    assert!(rank1_in(&shared("faces/occasions"), "") >= 0.25);
+fn photographs_years_apart_are_matched() {
+    for (set, compact, local) in [("renewals", 0.935, 0.57), ("occasions", 0.87, 0.47)] {
+        let faces = shared("faces").join(set);
+        assert!(rank1_in(&faces, "") >= compact, "{set}");
+        assert!(rank1_in(&faces, "--method local") >= local, "{set}");
+    }
+}
+
+#[test]
+#[ignore = "needs the shared data and Python"]
+fn small_faces_on_busy_backgrounds_are_matched() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut maker = Command::new("python3");
+    maker.arg(Path::new(ROOT).join("scripts/make-small-faces")).arg(shared("faces/london"));
+    assert!(
+        maker.arg(folder.path().join("probes")).args(["--seed", "5"]).status().unwrap().success()
+    );
+    for person in shared("faces/london").read_dir().unwrap().map(Result::unwrap) {
+        if let Ok(portrait) = std::fs::read(person.path().join("neutral.jpg")) {
+            write(folder.path().join("gallery").join(person.file_name()).join("0.jpg"), portrait);
+        }
+    }
+    assert!(rank1_in(folder.path(), "") >= 0.98);
 }
 
 #[test]
 #[ignore = "needs the shared data"]
-fn alignment_stands_back_from_tight_crops() {
-    for folder in [shared("faces/lighting"), Path::new(ROOT).join("corpora/demo")] {
-        assert!(rank1_in(&folder, "") >= rank1_in(&folder, "--align none") - 0.02, "{folder:?}");
-    }
+fn tight_crops_in_side_light_are_matched_without_alignment() {
+    assert!(rank1_in(&shared("faces/lighting"), "--method local --align none") >= 0.74);
 }

@@ -19,8 +19,7 @@ fn flat_files(level: impl Fn(u8) -> u8) -> tempfile::TempDir {
 fn flat_images_panic_under_no_method() {
     let (grey, shades) = (flat_files(|_| 128), flat_files(|number| 8 * number));
     run_on("match --method coefficients", &[&grey.path(), &grey.path()]).exits(2).says("blank");
-    let methods =
-        "local coefficients eigenfaces lda ica dct dct-pca wavelet-pca dtcwt-kpca glcm gltdm";
+    let methods = "compact local coefficients eigenfaces lda ica dct dct-pca wavelet-pca dtcwt-kpca glcm gltdm";
     for method in methods.split(' ') {
         for faces in [grey.path(), shades.path()] {
             let run = run_on(&format!("match --format csv --method {method}"), &[&faces, &faces]);

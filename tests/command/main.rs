@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod blanks;
+mod compact;
 mod deciding;
 mod duplicates;
 mod examining;

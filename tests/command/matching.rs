@@ -62,7 +62,7 @@ fn a_job_with_nothing_to_do_fails() {
     run("match no-such-folder corpora/demo/probes").exits(2).says("no-such-folder");
     run(&format!("{DEMO} --top 0")).exits(2);
     run(&format!("{DEMO} --method eigenfaces --dims 200")).exits(2).says("ask for 199");
-    run(&format!("{DEMO} --levels 3")).exits(2).says("--method local has no --levels");
+    run(&format!("{DEMO} --levels 3")).exits(2).says("--method compact has no --levels");
     finish(command(DEMO).env("COEFACE_SIMD", "mmx")).exits(2).says("scalar, avx2 or avx512");
 }
 
@@ -77,7 +77,7 @@ fn coefficients_of_differing_layouts_are_refused() {
 
 #[test]
 fn a_gallery_of_one_face_tells_a_copy_from_a_stranger() {
-    for method in ["local", "coefficients", "eigenfaces"] {
+    for method in ["compact", "local", "coefficients", "eigenfaces"] {
         let job = "match corpora/orl/s1/1.jp2 corpora/orl/s1/1.jp2 corpora/orl/s2/1.jp2";
         let rows = run(&format!("{job} --format jsonl --method {method}")).exits(0).rows();
         let distances: Vec<_> = rows.iter().map(|row| row["distance"].as_f64().unwrap()).collect();

@@ -36,7 +36,7 @@ pub fn run(Arguments { file, ids }: Arguments) -> anyhow::Result<ExitCode> {
     let ids: Vec<_> = ids.into_iter().map(spelling).collect();
     let tally = writer.remove(&ids, follow(&mut progress))?;
     anyhow::ensure!(tally.removed > 0, "no face was removed");
-    if let Some(sample) = tally.trained_on {
+    if let Some(sample) = tally.trained_on.filter(|_| !tally.threshold_only) {
         let sample = counted(sample, "face");
         progress.note(format_args!(
             "A removed face was in the training sample: retrained on {sample}."

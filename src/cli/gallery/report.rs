@@ -34,8 +34,8 @@ pub fn follow(progress: &mut Progress) -> impl FnMut(Event) {
 
 /// Ends a command that added faces.
 pub fn finish_adding(progress: Progress, verb: &str, tally: &Tally) -> ExitCode {
-    let Tally { added, replaced, unchanged, faces, trained_on, .. } = *tally;
-    if let Some(sample) = trained_on {
+    let Tally { added, replaced, unchanged, faces, trained_on, threshold_only, .. } = *tally;
+    if let Some(sample) = trained_on.filter(|_| !threshold_only) {
         progress.note(format_args!("Trained the model on {}.", counted(sample, "face")));
     }
     progress.finish(format_args!(

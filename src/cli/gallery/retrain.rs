@@ -12,11 +12,11 @@ use crate::cli::output::{Progress, counted};
 
 /// Train a stored gallery's model again, from the faces that it holds
 ///
-/// `enroll` and `remove` retrain when it is needed. Use this to change the model's options.
+/// `enroll` and `remove` retrain when it is needed. Use this to change the method or its options.
 #[derive(clap::Args)]
 #[command(after_help = "Example:
-  coeface enroll known.db corpora/demo/gallery
-  coeface retrain known.db --labels folder")]
+  coeface enroll known.db corpora/demo/gallery --method local
+  coeface retrain known.db --method compact")]
 pub struct Arguments {
     /// The stored gallery
     file: PathBuf,
@@ -45,8 +45,9 @@ pub fn run(Arguments { file, model, options }: Arguments) -> anyhow::Result<Exit
         writer.retrain(&options.settings(base)?, follow(&mut progress))
     }?;
     let model = match tally.trained_on {
-        Some(sample) => format!("Retrained on {}", counted(sample, "face")),
-        None => "Took the model".into(),
+        Some(_) if tally.threshold_only => "Measured the threshold for".into(),
+        Some(sample) => format!("Retrained on {} and made", counted(sample, "face")),
+        None => "Took the model and made".into(),
     };
-    Ok(progress.finish(format_args!("{model} and made {}", counted(tally.faces, "template"))))
+    Ok(progress.finish(format_args!("{model} {}", counted(tally.faces, "template"))))
 }

@@ -3,7 +3,7 @@
 use image::RgbImage;
 use ndarray::Array2;
 
-use crate::face::{self, Align, Framer, Thumbnail};
+use crate::face::{Align, Locator, Thumbnail};
 use crate::plane::{Eyes, LowPass, Plane, SampledPlane, grey_level};
 use crate::simd::dispatch;
 use crate::transform::resample::resample;
@@ -53,14 +53,16 @@ impl Portrait {
         rgb: [SampledPlane; 3],
         given: Option<Eyes>,
         align: Align,
-        scratch: &mut face::Scratch,
+        locator: &mut Locator,
     ) -> Self {
         let rgb = bounded(rgb);
-        let eyes = match align {
-            Align::Auto => Framer::built_in()
-                .eyes(&Thumbnail::new(&SampledPlane::luma_of(&rgb), given), scratch),
-            Align::None => None,
-        };
+        let luma = SampledPlane::luma_of(&rgb);
+        let mut locate = |thumbnail| locator.locate(vec![thumbnail], align).remove(0);
+        let mut face = locate(Thumbnail::new(&luma, given));
+        if face.close_up_side().is_some() {
+            face.improve(locate(face.closer(&luma)));
+        }
+        let eyes = face.eyes();
         let SampledPlane { image_size, origin, step, low_pass, .. } = rgb[0];
         let channels = rgb.map(|plane| plane.samples.mapv(grey_level));
         Self { channels, image_size, origin, step, low_pass, eyes }

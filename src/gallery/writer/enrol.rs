@@ -6,11 +6,12 @@ use super::batch::{Arrival, Batch};
 use super::repeats::{Seen, Turn};
 use super::{Event, Job, Tally, Writer};
 use crate::Error;
+use crate::face::{Align, Face};
 use crate::gallery::store::{
     Facts, Fault, Header, Kept, Picture, Result, SharedModel, Store, face_number,
 };
 use crate::gallery::training::{needs_images, templates};
-use crate::job::{Face, Input, Outcome, try_stream};
+use crate::job::{Input, Outcome, Photos, Sieve, View, try_stream};
 use crate::model::{Model, Settings, Workspace};
 use crate::source::{Record, Skip};
 
@@ -89,15 +90,19 @@ impl Job<'_> {
             });
             let standing =
                 standing.unwrap_or_else(|| Ok(vec![(true, Vec::new()); records.len()]))?;
-            let fresh = records.iter().zip(facts).zip(&standing).filter(|(_, (is_new, _))| *is_new);
-            let (records, facts): (Vec<_>, _) =
-                fresh.map(|((record, facts), _)| (record.clone(), facts)).unzip();
-            let mut arrivals = prepare(&records, facts, settings, model, workspace).into_iter();
-            let change = |(is_new, departures): (bool, _)| {
-                let arrival = is_new.then(|| arrivals.next().expect("one for each record"));
-                Ok(Change { arrival: arrival.transpose()?, departures })
+            let sorted = records.iter().zip(facts).zip(&standing);
+            let (fresh, unchanged) =
+                Sieve::sift(sorted.map(
+                    |((record, facts), &(is_new, _))| {
+                        if is_new { Ok((record.clone(), facts)) } else { Err(()) }
+                    },
+                ));
+            let (records, facts): (Vec<_>, _) = fresh.into_iter().unzip();
+            let arrivals = unchanged.merge(prepare(&records, facts, settings, model, workspace));
+            let change = |(arrival, (_, departures)): (Result<Result<_, String>, ()>, _)| {
+                Ok(Change { arrival: arrival.ok().transpose()?, departures })
             };
-            Ok(standing.into_iter().map(change).collect())
+            Ok(arrivals.zip(standing).map(change).collect())
         };
 
         let (mut batch, mut seen) = (Batch::default(), Seen::default());
@@ -154,23 +159,22 @@ fn prepare(
     model: Option<&Model>,
     workspace: &mut Workspace,
 ) -> Vec<Result<Arrival, String>> {
-    let keeps_images = needs_images(settings);
-    let intake = Settings { domain: settings.domain, ..Settings::default() }.intake();
-    let mut faces = workspace.reader.faces(records, &intake, Ok);
+    let (keeps_images, photos) = (needs_images(settings), Photos::Records(records));
+    // Whatever the method, a small face gets its close-up: a later one may need it.
+    let intake = View::Thumbnail(Align::Auto).intake(settings.domain);
+    let mut faces = workspace.reader.faces(photos, &intake);
     if keeps_images && model.is_none() {
         // Damage that the thumbnail does not reach would otherwise stop the training.
-        let whole = workspace.reader.faces(records, &settings.intake(), |_| Ok(()));
+        let whole = workspace.reader.faults(photos, &settings.intake());
         faces = faces.into_iter().zip(whole).map(|(face, whole)| whole.and(face)).collect();
     }
     let keep = |((face, record), facts): ((Result<Face, String>, &Record), _)| {
-        let Face::Thumbnail(thumbnail) = face? else { unreachable!("the default method's form") };
         let image = keeps_images.then(|| record.image().to_vec());
-        Ok(Kept { facts, picture: Picture { thumbnail, image } })
+        Ok(Kept { facts, picture: Picture { thumbnail: face?.thumbnail, image } })
     };
-    let kept: Vec<Result<_, String>> =
-        faces.into_iter().zip(records).zip(facts).map(keep).collect();
-    let sound: Vec<_> = kept.iter().flatten().collect();
-    let templates = model.map(|model| templates(model, &sound, workspace));
-    let mut templates = templates.into_iter().flatten();
-    kept.into_iter().map(|face| Ok((face?, templates.next().transpose()?))).collect()
+    Sieve::through(faces.into_iter().zip(records).zip(facts).map(keep), |kept| {
+        let Some(model) = model else { return kept.into_iter().map(|it| Ok((it, None))).collect() };
+        let templates = templates(model, &Vec::from_iter(&kept), workspace);
+        kept.into_iter().zip(templates).map(|(face, row)| Ok((face, Some(row?)))).collect()
+    })
 }

@@ -62,22 +62,32 @@ fn expect_method(part: &Store, wanted: &Settings) -> Result<()> {
     )))
 }
 
-fn current_pedigree(part: &Store) -> Result<Option<Pedigree>> {
-    Ok(part.pedigree()?.filter(Pedigree::is_current))
+/// The hash of the model of `part`, if that gives the same templates as `model`.
+fn like_model(part: &Store, model: &SharedModel) -> Result<Option<[u8; 32]>> {
+    let Some(own) = part.pedigree()?.filter(Pedigree::is_current) else { return Ok(None) };
+    let is_alike = own.hash == model.pedigree.hash
+        || (!model.settings().method.learns_from_gallery()
+            && part.model()?.is_some_and(|own| own.model.shares_templates(&model.model)));
+    Ok(is_alike.then_some(own.hash))
 }
 
 impl Job<'_> {
     /// Gives a gallery without faces the model that all `parts` share, or none.
     fn start_from(&mut self, parts: &[Store], settings: &Settings) -> Result<()> {
         let (mut model, mut allowance) = (parts[0].read(|| parts[0].model())?, Some(i64::MAX));
+        let mut has_one_threshold = true;
         for part in parts {
-            let (pedigree, header) = part.read(|| Ok((current_pedigree(part)?, part.header()?)))?;
-            model = model.filter(|model| pedigree.is_some_and(|p| p.hash == model.pedigree.hash));
+            let Some(shared) = &model else { break };
+            let (hash, header) = part.read(|| Ok((like_model(part, shared)?, part.header()?)))?;
+            has_one_threshold &= hash == Some(shared.pedigree.hash);
+            model = model.filter(|_| hash.is_some());
             // Copying a face uses up allowance, although the part has already counted it, so the
             // part's faces are added back. `None`, a fixed model, is the least and so prevails.
             let Header { faces, allowance: left, .. } = header;
             allowance = allowance.min(left.map(|left| left + faces as i64));
         }
+        // Parts of one network keep their templates, and the threshold is due to be measured anew.
+        let allowance = if has_one_threshold { allowance } else { Some(-1) };
         self.install(
             settings,
             model.as_ref(),
@@ -151,10 +161,9 @@ impl Job<'_> {
     }
 }
 
-/// The next faces of `part`, with their templates if `model` made them.
+/// The next faces of `part`, with their templates if `model` would give the same.
 fn read_some(part: &Store, after: &mut Key, model: Option<&SharedModel>) -> Result<Vec<Arrival>> {
-    let pair = current_pedigree(part)?.zip(model);
-    let is_shared = pair.is_some_and(|(own, model)| own.hash == model.pedigree.hash);
+    let is_shared = model.map(|model| like_model(part, model)).transpose()?.flatten().is_some();
     let with_template =
         |(key, face)| Ok((face, is_shared.then(|| part.template(key)).transpose()?));
     next_faces(part, after)?.into_iter().map(with_template).collect()

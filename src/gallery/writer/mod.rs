@@ -80,6 +80,8 @@ pub struct Tally {
     pub faces: usize,
     /// The number of faces that a new model was trained on, if one was.
     pub trained_on: Option<usize>,
+    /// Whether that training only measured the threshold, as it does for a network.
+    pub threshold_only: bool,
 }
 
 /// The only writer of a stored gallery, for one job.
@@ -199,6 +201,7 @@ impl Job<'_> {
             return Ok(Some(shared));
         }
         let Header { settings, faces, allowance } = self.store.header()?;
+        let settings = settings.with_network_of(wanted);
         if faces > 0 && settings != domain::lasting(wanted.clone()) {
             domain::expect_asked(&settings, wanted)?;
             return Err(Fault::Refused(format!(

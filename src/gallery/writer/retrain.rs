@@ -8,7 +8,7 @@ use crate::Error;
 use crate::gallery::limits::RETRAINING_SHARE;
 use crate::gallery::store::{Fault, Header, Key, Result, SharedModel, TEMPLATE_COLUMNS};
 use crate::gallery::{cache, training};
-use crate::model::{Method, Model, SAMPLE_FACES, Settings};
+use crate::model::{Model, SAMPLE_FACES, Settings};
 
 impl Writer {
     /// Trains a model with `settings` on the stored faces, and makes all templates anew.
@@ -81,6 +81,7 @@ impl Job<'_> {
         let allowance = faces.saturating_sub(SAMPLE_FACES).min(faces / RETRAINING_SHARE);
         self.install(settings, Some(&model), Some(allowance as i64), doomed)?;
         self.tally.trained_on = Some(model.pedigree.sample.len());
+        self.tally.threshold_only = !settings.method.learns_from_gallery();
         Ok(())
     }
 
@@ -114,7 +115,7 @@ impl Job<'_> {
         doomed: &[Key],
     ) -> Result<()> {
         let (store, model_now) = (self.store, model.map(|shared| &shared.model));
-        let keeps_templates = match model_now.filter(|_| settings.method == Method::Neural) {
+        let keeps_templates = match model_now.filter(|_| !settings.method.learns_from_gallery()) {
             Some(new) => store.model()?.is_some_and(|old| old.model.shares_templates(new)),
             None => false,
         };

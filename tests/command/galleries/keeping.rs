@@ -39,13 +39,19 @@ fn a_grown_gallery_is_the_one_enrolled_at_once_and_needs_no_source_files() {
     let desk = Desk::new();
     desk.people("first", 1..11, 1..2);
     desk.people("later", 11..21, 1..3);
-    desk.ok("enroll whole.db later first");
-    desk.ok("enroll grown.db first");
+    for method in ["compact", "local"] {
+        desk.ok(&format!("enroll whole-{method}.db later first --method {method}"));
+        desk.ok(&format!("enroll {method}.db first --method {method}"));
+    }
     fs::remove_dir_all(desk.path("first")).unwrap();
-    desk.ok("enroll grown.db later").says("Trained the model on 30 faces");
-    assert_eq!(desk.contents("grown.db"), desk.contents("whole.db"));
-    desk.ok("retrain grown.db --threads 1");
-    assert_eq!(desk.contents("grown.db"), desk.contents("whole.db"));
+    for method in ["compact", "local"] {
+        let (grown, whole) = (format!("{method}.db"), desk.contents(&format!("whole-{method}.db")));
+        let said = desk.ok(&format!("enroll {grown} later")).stderr;
+        assert_eq!(said.contains("Trained the model on 30 faces"), method == "local");
+        assert_eq!(desk.contents(&grown), whole);
+        desk.ok(&format!("retrain {grown} --threads 1"));
+        assert_eq!(desk.contents(&grown), whole);
+    }
 }
 
 #[test]

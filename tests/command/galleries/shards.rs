@@ -7,11 +7,12 @@ fn parts_with_a_shared_model_merge_to_the_single_machine_gallery() {
     let desk = Desk::new();
     desk.people("sample", 1..6, 1..3);
     desk.people("all", 1..9, 1..3);
-    desk.ok("enroll model.db sample --dims 16");
+    desk.ok("enroll model.db sample --method local --dims 16");
     desk.ok("enroll single.db all --model model.db");
     let mut faces = 0;
     // A source stands for the gallery that it would make.
-    for (part, model) in [(1, "model.db"), (2, "sample --dims 16"), (3, "model.db")] {
+    for (part, model) in [(1, "model.db"), (2, "sample --method local --dims 16"), (3, "model.db")]
+    {
         desk.ok(&format!("enroll {part}.db all --shard {part}/3 --model {model}"));
         let summary = desk.summary(&format!("{part}.db"));
         assert_eq!(summary["model"], desk.summary("model.db")["model"]);
@@ -36,7 +37,7 @@ fn parts_with_a_shared_model_merge_to_the_single_machine_gallery() {
 fn parts_with_other_models_get_new_templates() {
     let desk = Desk::new();
     desk.people("all", 1..7, 1..3);
-    for method in ["eigenfaces", "coefficients"] {
+    for method in ["compact", "eigenfaces", "coefficients"] {
         desk.ok(&format!("enroll {method}.db all --method {method}"));
         for part in [1, 2] {
             desk.ok(&format!("enroll {method}{part}.db all --shard {part}/2 --method {method}"));

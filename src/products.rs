@@ -1,8 +1,8 @@
-//! The processor-specific steps of the quantized scan.
+//! Sums of products of bytes: the processor-specific steps of the search and of the networks.
 //!
 //! A 32-bit lane sums products of four unsigned bytes with four signed ones. With AVX-512 VNNI it
 //! holds one sum. Elsewhere it holds two wrapping 16-bit sums, of the first two products and of the
-//! last two, which halves the multiplications; `quantize` sees to it that they end in range.
+//! last two, which halves the multiplications; callers scale their bytes so that these end in range.
 
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::*;
@@ -12,24 +12,19 @@ use fearless_simd::{Level, prelude::*};
 use fearless_simd::{i32x8, i32x16, kernel};
 
 /// 128 in each byte, added to the rows: processors multiply unsigned bytes by signed ones.
-pub(super) const BIAS: i32 = i32::from_le_bytes([128; 4]);
+pub const BIAS: i32 = i32::from_le_bytes([128; 4]);
 
 /// The lane of sums to start from so that the products of [`BIAS`] with `query` cancel.
-pub(super) fn cancel_bias<S: Simd>(simd: S, query: &[[u8; 4]]) -> i32 {
+pub fn cancel_bias<S: Simd>(simd: S, query: &[[u8; 4]]) -> i32 {
     let pair = |a: u8, b: u8| -128 * (i32::from(a.cast_signed()) + i32::from(b.cast_signed()));
     let low: i32 = query.iter().map(|quad| pair(quad[0], quad[1])).sum();
     let high: i32 = query.iter().map(|quad| pair(quad[2], quad[3])).sum();
-    if has_vnni(simd) { low + high } else { (low & 0xFFFF) | (high << 16) }
+    if is_narrow(simd) { (low & 0xFFFF) | (high << 16) } else { low + high }
 }
 
 /// Adds to `sums` the products of the unsigned bytes of `row` and the signed bytes of `query`.
 #[inline(always)]
-pub(super) fn multiply_add<S: Simd>(
-    simd: S,
-    sums: S::i32s,
-    row: S::i32s,
-    query: S::i32s,
-) -> S::i32s {
+pub fn multiply_add<S: Simd>(simd: S, sums: S::i32s, row: S::i32s, query: S::i32s) -> S::i32s {
     #[cfg(target_arch = "x86_64")]
     {
         let (sums, row, query) = (sums.as_slice(), row.as_slice(), query.as_slice());
@@ -49,8 +44,8 @@ pub(super) fn multiply_add<S: Simd>(
 
 /// The value of each lane of `sums`.
 #[inline(always)]
-pub(super) fn total<S: Simd>(simd: S, sums: S::i32s) -> S::i32s {
-    if has_vnni(simd) {
+pub fn total<S: Simd>(simd: S, sums: S::i32s) -> S::i32s {
+    if !is_narrow(simd) {
         return sums;
     }
     halves::<S>(sums).pairwise_dot_product(S::i16s::splat(simd, 1))
@@ -58,7 +53,7 @@ pub(super) fn total<S: Simd>(simd: S, sums: S::i32s) -> S::i32s {
 
 /// Asks for the cache line at `address`, which need not be valid.
 #[inline(always)]
-pub(super) fn prefetch(level: Level, address: *const u8) {
+pub fn prefetch(level: Level, address: *const u8) {
     #[cfg(target_arch = "x86_64")]
     if let Some(sse2) = level.as_sse2() {
         prefetch_sse2(sse2, address.cast());
@@ -67,11 +62,12 @@ pub(super) fn prefetch(level: Level, address: *const u8) {
     let _ = (level, address);
 }
 
+/// Whether a lane holds two 16-bit sums, and not one of 32 bits.
 #[inline(always)]
-fn has_vnni<S: Simd>(_simd: S) -> bool {
+pub fn is_narrow<S: Simd>(_simd: S) -> bool {
     cfg_select! {
-        target_arch = "x86_64" => _simd.level().as_avx512().is_some(),
-        _ => false,
+        target_arch = "x86_64" => _simd.level().as_avx512().is_none(),
+        _ => true,
     }
 }
 
