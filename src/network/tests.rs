@@ -54,7 +54,8 @@ fn the_outputs_are_those_of_the_training_framework() {
         };
         // The reference has five decimals.
         assert!(error(&integers) < 1e-4, "{}", error(&integers));
-        assert!(error(&floats) < 0.2, "{}", error(&floats));
+        // Stripes drive some channels beyond their range, so they move more than faces do.
+        assert!(error(&floats) < 0.3, "{}", error(&floats));
     }
 }
 
