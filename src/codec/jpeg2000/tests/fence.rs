@@ -43,6 +43,21 @@ fn no_marker_that_our_parser_passes_over_is_handed_on() {
 }
 
 #[test]
+fn a_code_block_that_starts_like_an_eph_marker_is_refused() {
+    let clean = codestream(0);
+    let (part, data) = (find(&clean, &[0xFF, 0x90]), find(&clean, &[0xFF, 0x93]) + 2);
+    let open_ended = patched(&clean, part + 6, &[0; 4]);
+    // One of these places is the end of the first header, which the first of two markers closes.
+    let refusals = (data..data + 12).filter_map(|at| {
+        fenced(&[&open_ended[..at], &[0xFF, 0x92, 0xFF, 0x92], &open_ended[at..]].concat()).err()
+    });
+    assert_eq!(
+        refusals.filter(|error| error.to_string().contains("starts with an EPH")).count(),
+        1
+    );
+}
+
+#[test]
 fn every_packet_header_is_checked_first_in_htj2k_too() {
     let clean = codestream(0);
     let (part, data) = (find(&clean, &[0xFF, 0x90]), find(&clean, &[0xFF, 0x93]) + 2);

@@ -186,6 +186,11 @@ impl Packets {
                         if let (Some(transcript), Some((header, body))) =
                             (&mut transcript, contents)
                         {
+                            // Behind its header in the copy, it could be taken for that marker.
+                            if stream.bytes[body.clone()].starts_with(&source::EPH) {
+                                let detail = "a code-block starts with an EPH marker";
+                                return Err(DecodeError::damaged(body.start, detail));
+                            }
                             budget.spend(Budget::RECORD)?;
                             transcript.push(layer, index, header, &stream.bytes[body]);
                         }

@@ -6,7 +6,7 @@ use crate::codec::DecodeError;
 use crate::codec::jpeg2000::codestream::Codestream;
 
 const SOP: [u8; 4] = [0xFF, 0x91, 0, 4];
-const EPH: [u8; 2] = [0xFF, 0x92];
+pub(super) const EPH: [u8; 2] = [0xFF, 0x92];
 
 pub(super) struct Source<'a> {
     bytes: &'a [u8],
