@@ -7,8 +7,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 import shards
+from detector import Detector
 from geometry import CLOSE, WIDE, Pose, cut
-from teachers import Detector
 
 SHARD = 2000
 LEAST_SCORE = 0.6
@@ -43,6 +43,7 @@ def main() -> None:
     parser.add_argument("--teachers", type=Path, required=True, help="folder of the two networks")
     parser.add_argument("--crops", type=Path, nargs="*", default=[], help="closely cut faces")
     parser.add_argument("--portraits", type=Path, nargs="*", default=[], help="head and shoulders")
+    shards.add_part(parser)
     options = parser.parse_args()
     detectors = {kind: Detector(options.teachers, side) for kind, side in DETECTOR_SIDES.items()}
     files = [
@@ -57,7 +58,8 @@ def main() -> None:
         for kind, path in files[number * SHARD :][:SHARD]:
             yield from aligned(path, detectors[kind], kind == "portraits")
 
-    shards.write(options.work / "aligned", range(-(-len(files) // SHARD)), rows)
+    numbers = range(options.part[0], -(-len(files) // SHARD), options.part[1])
+    shards.write(options.work / "aligned", numbers, rows)
 
 
 if __name__ == "__main__":

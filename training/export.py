@@ -1,11 +1,10 @@
-"""Step 5: write a trained network's weights file, and what the Rust tests hold inference against."""
+"""Step 6: write a trained network's weights file, and what the Rust tests hold inference against."""
 
 import argparse
 import json
 from pathlib import Path
 
 import numpy as np
-import shards
 import torch
 import train_embedder
 import train_locator
@@ -14,12 +13,13 @@ from geometry import EMBEDDER, Window
 from quantize import Integers
 from torch import Tensor
 
-# Pictures that set the scales, and others on which the error is measured.
-EXAMPLES, OTHERS = 1000, 100
+# The examples on which the error is measured. The rest set the scales.
+OTHERS = 100
 WEIGHTS = {
     "embedder": "src/feature/compact.i8",
     "rough": "src/face/rough.i8",
     "fine": "src/face/fine.i8",
+    "judge": "src/face/judge.i8",
 }
 
 
@@ -37,28 +37,24 @@ def main() -> None:
     parser.add_argument("work", type=Path, help="folder for the steps' files")
     parser.add_argument("network", choices=WEIGHTS)
     parser.add_argument("--project", type=Path, default=Path(__file__).parent.parent)
+    parser.add_argument("--examples", type=int, default=2000)
     options = parser.parse_args()
     state = torch.load(options.work / f"{options.network}.pt", "cpu")["model"]
     torch.manual_seed(0)
     if options.network == "embedder":
-        student, window = train_embedder.Student(), EMBEDDER
-        student.load_state_dict(state)
-        faces = torch.from_numpy(
-            shards.read(options.work / "labelled", "face")[0][: EXAMPLES + OTHERS]
-        )
-        network, examples = student.network, train_embedder.photographed(faces)
+        network, window = train_embedder.network(), EMBEDDER
+        examples, _ = train_embedder.Lessons(options.work, "cpu", "real").draw(options.examples)
         checks = train_embedder.halves(patterns(window))
     else:
         stage = train_locator.STAGES[options.network]
         network, window = train_locator.network(stage), stage.window
-        network.load_state_dict(state)
-        scenes = torch.from_numpy(
-            shards.read(options.work / "scenes", "picture")[0][: EXAMPLES + OTHERS]
-        )
-        wanted, _ = train_locator.corrections(stage, len(scenes))
-        examples, checks = train_locator.windows(stage, scenes, wanted), patterns(window)
+        lessons = train_locator.Lessons(options.work, stage, "cpu")
+        scenes = torch.arange(len(lessons.pictures))
+        examples = lessons.draw(scenes, options.examples, (0.1, 1.3), 0.03).inputs
+        checks = patterns(window)
+    network.load_state_dict(state)
 
-    others, examples = examples[-OTHERS:], examples[: max(len(examples) - OTHERS, OTHERS)]
+    others, examples = examples[-OTHERS:], examples[:-OTHERS]
     integers = Integers(network, examples)
     with torch.no_grad():
         floats, some = network(checks), network(others)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
+import shards
 import torch
 from torch import Tensor, nn
 
@@ -14,17 +15,25 @@ CHECKPOINT_SECONDS = 120
 # The rate stays level at first and then falls to nothing over this share of the steps.
 DECAY_SHARE = 0.7
 
+# The loss to be minimised, under the name "loss", and other figures to print.
+Figures = dict[str, Tensor]
 
-def add_options(parser: argparse.ArgumentParser, steps: int) -> None:
+
+def add_options(parser: argparse.ArgumentParser, steps: int, rate: float, decay: float) -> None:
     parser.add_argument("work", type=Path, help="folder for the steps' files")
     parser.add_argument("--steps", type=int, default=steps, help="may be changed on resuming")
     # Rows of a power of two would fall on the same lines of the cache.
     parser.add_argument("--batch", type=int, default=252)
-    parser.add_argument("--rate", type=float, default=0.06, help="of the matrices")
-    parser.add_argument("--decay", type=float, default=0.012, help="of the matrices' weights")
+    parser.add_argument("--rate", type=float, default=rate, help="of the matrices")
+    parser.add_argument("--decay", type=float, default=decay, help="of the matrices' weights")
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
     parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
     parser.add_argument("--until", type=int, help="stop after this step, to be resumed later")
+
+
+def load(folder: Path, device: str, *names: str) -> list[Tensor]:
+    """The named columns of a folder's shards."""
+    return [torch.from_numpy(column).to(device) for column in shards.read(folder, *names)]
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:
@@ -47,11 +56,11 @@ def orthogonalised(matrix: Tensor) -> Tensor:
 
 def fit(
     model: nn.Module,
-    losses: Callable[[int], tuple[Tensor, dict[str, float]]],
+    measure: Callable[[], Figures],
     checkpoint: Path,
     options: argparse.Namespace,
 ) -> None:
-    """Minimise the first result of `losses(step)`, and print the means of the second.
+    """Minimise the loss that `measure` finds on a random batch, and print its figures' means.
 
     Matrices are trained by Muon (Jordan et al., 2024), and the rest by Adam.
     """
@@ -71,11 +80,11 @@ def fit(
     last = min(options.steps, options.until or options.steps)
     for step in range(done, last):
         torch.manual_seed(step)
-        loss, measured = losses(step)
+        measured = measure()
         model.zero_grad()
-        torch.autograd.backward(loss)
+        torch.autograd.backward(measured["loss"])
         share = min((step + 1) / WARM_UP_STEPS, 1, (1 - step / options.steps) / DECAY_SHARE)
-        adam.param_groups[0]["lr"] = 4e-3 * share
+        adam.param_groups[0]["lr"] = options.rate / 15 * share
         adam.step()
         with torch.no_grad():
             for matrix, momentum in zip(matrices, momenta):
@@ -85,7 +94,7 @@ def fit(
                 matrix.mul_(1 - options.rate * share * options.decay)
                 matrix.sub_(update.view(matrix.shape), alpha=options.rate * share)
         for name, value in measured.items():
-            figures[name].append(value)
+            figures[name].append(value.item())
         if time.monotonic() - saved > CHECKPOINT_SECONDS or step + 1 == last:
             seconds = spent + time.process_time()
             state = {"model": model.state_dict(), "adam": adam.state_dict(), "momenta": momenta}

@@ -4,16 +4,20 @@ A point is a complex number, x + yj. In a picture, (0, 0) is the top left corner
 sample. The face's own frame has its origin midway between the eyes and their distance as its unit.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from torch import Tensor
 
 Array = NDArray[Any]
+Points = TypeVar("Points", Array, Tensor)
 
 # The eyes, the nose and the corners of the mouth, where the teacher expects them.
 LANDMARKS = np.array([-0.5, 0.5, 0.4875j, -0.4141 + 0.9893j, 0.4141 + 0.9893j])
+# The nose's distance from the middle of the face, in eye distances: about 35 and 25 degrees of yaw.
+MOST_TURN, MOST_TURN_TO_BLEND = 0.4, 0.25
 
 
 class Pose(NamedTuple):
@@ -49,6 +53,23 @@ class Window(NamedTuple):
         return points
 
 
+def turn(landmarks: Array) -> Array:
+    """How far the nose lies to one side of the other `landmarks`, which are in the face's frame."""
+    distance: Array = abs((landmarks[..., 2] - landmarks[..., [0, 1, 3, 4]].mean(-1)).real)
+    return distance
+
+
+def inside(points: Points, corners: Points) -> Points:
+    """How far `points` lie within the photograph that has these three `corners`."""
+    origin, right, below = corners
+    across, down = (
+        abs(side) / 2 - abs(((points - origin) * (side.conj() / abs(side))).real - abs(side) / 2)
+        for side in (right - origin, below - origin)
+    )
+    least: Points = (across + down - abs(across - down)) / 2
+    return least
+
+
 def move(
     picture: Array, pose: Pose, to: Pose, size: tuple[int, int], border: int = cv2.BORDER_REPLICATE
 ) -> Array:
@@ -79,3 +100,4 @@ KEPT = Window(72, 72, 24, 26.4)
 EMBEDDER = Window(52, 52, 20, 18)
 ROUGH = Window(28, 36, 7.5, 16)
 FINE = Window(36, 36, 14, 13)
+JUDGE = Window(44, 52, 14, 21)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -9,11 +10,15 @@ import time
 from pathlib import Path
 
 import cv2
+import export
 import fit
 import layers
 import numpy as np
 import pytest
 import torch
+import train_embedder
+from geometry import EMBEDDER
+from restore import restore
 from torch.nn import functional
 
 HERE = Path(__file__).parent
@@ -39,6 +44,15 @@ def test_each_way_to_convolve_agrees_with_pytorch(shape, kernel, stride, padding
     )
     ours = layers.convolve(maps, weights, stride, padding)
     assert torch.allclose(ours, plain.permute(2, 3, 0, 1), atol=2e-3)
+
+
+def test_the_shipped_embedder_is_restored_to_what_it_computes():
+    torch.manual_seed(0)
+    network, pictures = train_embedder.network(), train_embedder.halves(export.patterns(EMBEDDER))
+    examples = torch.cat([pictures, torch.randn(20, *train_embedder.HALF)])
+    restore(network, HERE.parent / export.WEIGHTS["embedder"], examples)
+    reference = json.loads((HERE.parent / "tests/reference/embedder.json").read_text())
+    assert np.corrcoef(network(pictures).detach().ravel(), reference["floats"])[0, 1] > 0.97
 
 
 def test_updates_keep_their_axes_and_get_even_sizes():
@@ -74,31 +88,19 @@ def test_from_a_folder_of_faces_to_weights_files(tmp_path):
     (faces / "notes.txt").write_text("not a face")
     assert "notes.txt" in run("align", work, "--teachers", teachers, "--crops", faces).stdout
 
+    on_cpu = [work, "--device", "cpu", "--threads", 1]
     label = ["label", work, "--teachers", teachers, "--shards", 4, "--shard-size", 40]
     killed = subprocess.Popen(command(*label), stdout=subprocess.DEVNULL)
-    while killed.poll() is None and not (work / "labelled/0000.npz").exists():
+    while killed.poll() is None and not (work / "invented/0001.shard").exists():
         time.sleep(0.01)
     killed.send_signal(signal.SIGKILL)
     killed.wait()
-    assert "0000.npz" not in run(*label).stdout
-    last = work / "labelled/0003.npz"
-    made = np.load(last)["face"]
-    last.unlink()
-    run(*label)
-    assert np.array_equal(np.load(last)["face"], made)
+    made = np.load(work / "invented/0001.shard/face.npy")
+    shutil.rmtree(work / "invented/0001.shard")
+    assert "0000.shard" not in run(*label).stdout
+    assert np.array_equal(np.load(work / "invented/0001.shard/face.npy"), made)
 
-    train = [
-        "train_embedder",
-        work,
-        "--steps",
-        30,
-        "--batch",
-        12,
-        "--threads",
-        1,
-        "--device",
-        "cpu",
-    ]
+    train = ["train_embedder", *on_cpu, "--steps", 30, "--batch", 12]
     report = run(*train).stdout
     assert float(report.split("cosine ")[1].split()[0]) > 0.05
     unbroken = weights(work / "embedder.pt")
@@ -107,11 +109,12 @@ def test_from_a_folder_of_faces_to_weights_files(tmp_path):
     run(*train)
     assert torch.equal(weights(work / "embedder.pt"), unbroken)
 
-    for stage in ("rough", "fine"):
-        run("train_locator", work, stage, "--steps", 60, "--batch", 36, "--scenes", 200)
-    shipped = {"embedder": "feature/compact.i8", "rough": "face/rough.i8", "fine": "face/fine.i8"}
+    run("scenes", work, "--shards", 1, "--shard-size", 200)
+    for stage in ("rough", "judge"):
+        run("train_locator", *on_cpu, stage, "--steps", 60, "--batch", 24)
+    shipped = {"embedder": "feature/compact.i8", "rough": "face/rough.i8", "judge": "face/judge.i8"}
     for network, name in shipped.items():
-        run("export", work, network, "--project", tmp_path)
+        run("export", work, network, "--project", tmp_path, "--examples", 300)
         new, old = ((root / "src" / name).read_bytes() for root in (tmp_path, HERE.parent))
         # The scripts still build the network that is shipped: only the values differ.
         assert (len(new), new[:32]) == (len(old), old[:32])

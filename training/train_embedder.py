@@ -4,12 +4,12 @@ import argparse
 from pathlib import Path
 
 import fit
-import shards
 import torch
 import views
 from geometry import EMBEDDER, KEPT, Window
-from layers import Convolution, Fold, Network, block, dense
-from torch import Tensor, nn
+from layers import Convolution, Fold, Layer, Network, block, dense
+from restore import LENGTH, restore
+from torch import Tensor
 from torch.nn import functional
 
 DIMENSIONS = 128
@@ -27,12 +27,17 @@ LAYERS: list[Convolution | Fold] = [
     *block(224),
     dense(DIMENSIONS),
 ]
-# Every so-manieth real face is kept out of training, to measure on.
-HELD_OUT = 40
 # The teacher's axes are scaled by their variance to the power of minus this.
 WHITENING = 0.125
+# The share of faces that are shown as a fax or an overexposed copy would have them. Without those,
+# all such copies lie close together.
+HARSH = 0.1
 # The lattice of a thumbnail, in units of its own samples.
 THUMBNAIL = Window(56, 56, 1, 20)
+
+
+def network() -> Network:
+    return Network(HALF, LAYERS)
 
 
 def halves(faces: Tensor) -> Tensor:
@@ -42,86 +47,82 @@ def halves(faces: Tensor) -> Tensor:
 
 def photographed(kept: Tensor) -> Tensor:
     """The inputs of faces as they might come through a codec, a thumbnail and the locator."""
-    count = len(kept)
-    axis = views.uniform(count, 13.5, 20) * views.normal(count, 0, 0.05).exp()
-    shift = views.normal(count, 0.5, 0.5)
-    lattice = (views.points(THUMBNAIL) - shift) * (KEPT.eye_distance / axis) + KEPT.pose.centre
-    thumbnails = views.sample(kept.float(), lattice)
-    thumbnails = views.relit(views.softened(thumbnails, views.uniform(count, -0.15, 0.12)), 0.8)
-    found = views.points(EMBEDDER) * (axis * (1 + views.normal(count, 0.02, 0.015)))
-    centre = shift + THUMBNAIL.pose.centre + axis * views.normal(count, 0.018, 0.018)
-    return halves(views.standardised(views.sample(thumbnails, found + centre)))
-
-
-class Student(nn.Module):
-    """The network, with a head that serves only in training.
-
-    The head guesses the teacher's last maps from the student's (Romero et al., 2015, "FitNets").
-    They say where in the face each trait lies, which the embedding alone teaches only slowly.
-    """
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.network = Network(HALF, LAYERS)
-        self.hinted = LAYERS.index(Fold()) - 1
-        channels = list(self.network.maps(torch.zeros(2, *HALF)))[self.hinted].shape[-1]
-        # One head a side, since the teacher does not treat the two sides alike.
-        self.head = nn.Parameter(torch.zeros(2, channels, 128))
-
-    def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        maps = list(self.network.maps(inputs))
-        rows, columns, _, channels = maps[self.hinted].shape
-        sides = maps[self.hinted].view(-1, 2, channels).transpose(0, 1)
-        sides = (sides - sides.mean(1, keepdim=True).detach()) @ self.head
-        left, right = sides.view(2, rows, columns, -1, 128)
-        hints = torch.cat([left, right.flip(1)], 1).permute(2, 0, 1, 3)
-        return functional.normalize(maps[-1][0, 0]), hints
+    axis = views.uniform(kept, 13, 20) * views.normal(kept, 0, 0.05).exp()
+    shift = views.normal(kept, 0.5, 0.5)
+    step = KEPT.eye_distance / axis
+    lattice = torch.addcmul(
+        KEPT.pose.centre - shift * step, views.points(THUMBNAIL, kept.device), step
+    )
+    thumbnails = views.sample(views.copied(kept.float(), HARSH), lattice)
+    thumbnails = views.relit(views.softened(thumbnails, views.uniform(kept, -0.15, 0.12)), 0.8)
+    centre = shift + THUMBNAIL.pose.centre + axis * views.normal(kept, 0.018, 0.018)
+    axis *= 1 + views.normal(kept, 0.02, 0.015)
+    found = torch.addcmul(centre, views.points(EMBEDDER, kept.device), axis)
+    return halves(views.standardised(views.sample(thumbnails, found)))
 
 
 class Lessons:
-    """The labelled faces, with targets that are centred and scaled on the real ones."""
+    """Labelled faces, with targets that are centred and scaled on the real ones."""
 
-    def __init__(self, work: Path, device: str) -> None:
-        columns = shards.read(work / "labelled", "face", "embedding", "hints", "real")
-        self.faces, embeddings, self.hints, real = (torch.from_numpy(c).to(device) for c in columns)
-        self.held_out = real.nonzero()[::HELD_OUT, 0]
-        self.taught = torch.ones_like(real).index_fill(0, self.held_out, False).nonzero()[:, 0]
-        embeddings = functional.normalize(embeddings.float())
-        variances, axes = torch.linalg.eigh(embeddings[real].T.double().cov())
-        axes = (axes * variances.clamp(min=1e-6) ** -WHITENING)[:, -DIMENSIONS:].flip(1).float()
-        axes *= axes.sum(0).sign()
-        self.targets = functional.normalize((embeddings - embeddings[real].mean(0)) @ axes)
-        some = self.hints[:5000].float()
-        self.hint_mean, self.hint_spread = some.mean(0), some.var(0).mean().sqrt()
+    def __init__(self, work: Path, device: str, *kinds: str) -> None:
+        real = functional.normalize(fit.load(work / "real", device, "embedding")[0].double())
+        variances, axes = torch.linalg.eigh(real.T.cov())
+        axes = (axes * variances.clamp(min=1e-6) ** -WHITENING)[:, -DIMENSIONS:].flip(1)
+        parts = [fit.load(work / kind, device, "face", "embedding") for kind in kinds]
+        self.faces, embeddings = (torch.cat(column) for column in zip(*parts))
+        centred = functional.normalize(embeddings.float()) - real.mean(0).float()
+        self.targets = functional.normalize(centred @ (axes * axes.sum(0).sign()).float())
 
-    def losses(self, student: Student, chosen: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The mean cosine, the contrastive loss and the hints' unexplained variance."""
-        embeddings, hints = student(photographed(self.faces[chosen]))
-        cosines = embeddings @ self.targets[chosen].T
-        own = torch.arange(len(chosen), device=cosines.device)
-        wanted = (self.hints[chosen].float() - self.hint_mean) / self.hint_spread
-        contrast = functional.cross_entropy(16 * cosines, own)
-        return cosines.diagonal().mean(), contrast, functional.mse_loss(hints, wanted)
+    def draw(self, count: int) -> tuple[Tensor, Tensor]:
+        """The inputs and the targets of `count` random faces."""
+        chosen = torch.randint(len(self.faces), (count,))
+        return photographed(self.faces[chosen]), self.targets[chosen]
+
+
+@torch.no_grad()
+def take_over(student: Network, weights: Path, lessons: Lessons, count: int) -> None:
+    """Restore `weights`, and turn their outputs to the targets' axes, which differ from set to set."""
+    restore(student, weights, lessons.draw(count)[0])
+    drawn = (lessons.draw(count) for _ in range(8))
+    outputs, targets = map(torch.cat, zip(*((student(inputs), it) for inputs, it in drawn)))
+    left, _, right = torch.linalg.svd(outputs.T @ targets)
+    last = student.layers[-1]
+    assert isinstance(last, Layer)
+    norm, turn = last.norm, left @ right
+    assert norm.running_mean is not None and norm.running_var is not None
+    turned = (last.weights * norm.weight / norm.running_var.sqrt()) @ turn
+    gains = turned.flatten(0, 2).norm(dim=0) / LENGTH
+    last.weights.copy_(turned / gains)
+    mean = (norm.running_mean * norm.weight / norm.running_var.sqrt()) @ turn
+    deviation = (outputs @ turn).std(0)
+    norm.running_mean, norm.running_var = mean / gains, (deviation / gains).square()
+    norm.weight.copy_(deviation)
+    norm.bias.copy_(norm.bias @ turn)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    fit.add_options(parser, steps=6700)
-    parser.add_argument("--hints", type=float, default=4.0, help="their weight at the start")
+    fit.add_options(parser, steps=6700, rate=0.06, decay=0.012)
+    parser.add_argument("--start-from", type=Path, help="a weights file to go on from")
     options = parser.parse_args()
     torch.manual_seed(0)
-    student, lessons = Student().to(options.device), Lessons(options.work, options.device)
-    print(f"{len(lessons.taught)} faces", flush=True)
+    student, checkpoint = network(), options.work / "embedder.pt"
+    if options.start_from and not checkpoint.exists():
+        take_over(student, options.start_from, Lessons(options.work, "cpu", "real"), options.batch)
+    student.to(options.device)
+    lessons = Lessons(options.work, options.device, "real", "invented")
+    print(f"{len(lessons.faces)} faces", flush=True)
 
-    def losses(step: int) -> tuple[Tensor, dict[str, float]]:
-        chosen = lessons.taught[torch.randint(len(lessons.taught), (options.batch,))]
-        cosine, contrast, hints = lessons.losses(student, chosen)
-        loss = 0.1 * contrast - cosine + options.hints * (1 - step / options.steps) * hints
-        return loss, {"cosine": cosine.item(), "hints": hints.item()}
+    def measure(lessons: Lessons = lessons) -> fit.Figures:
+        inputs, targets = lessons.draw(options.batch)
+        cosine = functional.cosine_similarity(student(inputs), targets).mean()
+        return {"cosine": cosine, "loss": 1 - cosine}
 
-    fit.fit(student, losses, options.work / "embedder.pt", options)
+    fit.fit(student, measure, checkpoint, options)
     with torch.no_grad():
-        print(f"cosine on unseen faces {lessons.losses(student, lessons.held_out)[0]:.4f}")
+        torch.manual_seed(0)
+        unseen = Lessons(options.work, options.device, "held-out")
+        print(f"cosine on unseen faces {sum(measure(unseen)['cosine'] for _ in range(8)) / 8:.4f}")
 
 
 if __name__ == "__main__":

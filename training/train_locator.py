@@ -1,145 +1,168 @@
-"""Step 4: train one of the locator's two networks.
+"""Step 5: train one of the locator's three networks.
 
-Each sees a window at a guessed pose, and gives the correction to that pose and the log-odds that a
-face is within its reach. `rough` reaches far; `fine` is exact, and judges the result.
+Each sees a window at a guessed pose. It gives the correction to that pose, the log-odds that a face
+is within its reach, and the log-odds that the face is squeezed. `rough` reaches far, `fine` is
+exact, and `judge` is larger, for when `fine` is in doubt.
 """
 
 import argparse
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import fit
-import numpy as np
-import scenes
-import shards
 import torch
 import views
-from geometry import FINE, ROUGH, WIDE, Window
-from layers import Convolution, Network, dense
+from geometry import FINE, JUDGE, ROUGH, WIDE, Window
+from layers import Convolution, Network, block, dense
 from torch import Tensor
 from torch.nn import functional
 
-# One picture in this many has no face.
-FACELESS = 8
+# The last layer gives right, down, growth and roll in one unit, and two log-odds in another.
+CORRECTION_UNIT, SCORE_UNIT = 0.125, 4
+# The share of faces that are squeezed from top to bottom, as identity QR codes have them.
+SQUEEZED = 0.12
+# Of so many windows without a face, the one that looks most like a face is learnt from.
+MINED = 8
 
-
-class Stage(NamedTuple):
-    window: Window
-    # The greatest right, down, logarithm of growth and roll that it corrects, in the guess's frame.
-    reach: tuple[float, float, float, float]
-    # The share of windows that come from a picture of half the size, as small faces do.
-    coarse_share: float
-
-
-STAGES = {
-    "rough": Stage(ROUGH, (0.7, 0.9, 0.55, 0.45), 0.85),
-    "fine": Stage(FINE, (0.3, 0.3, 0.28, 0.28), 0.15),
-}
-LAYERS = [
+SMALL = [
     Convolution(32, kernel=8, stride=4, padding=0),
     Convolution(64, stride=2),
     Convolution(64, skip=1),
     dense(96),
-    dense(5),
+    dense(6),
 ]
-# The last layer gives right, down, growth and roll in these units, and then the log-odds.
-UNITS = torch.tensor([0.125, 0.125, 0.125, 0.125, 4])
+LARGE = [
+    Convolution(32, kernel=6, stride=2, padding=0),
+    Convolution(32, kernel=2, stride=2, padding=0),
+    *block(32),
+    Convolution(64, stride=2),
+    *block(64),
+    Convolution(128, stride=2),
+    Convolution(128, skip=1),
+    dense(128),
+    dense(6),
+]
+
+
+class Stage(NamedTuple):
+    window: Window
+    layers: list[Convolution]
+    # The greatest right, down, logarithm of growth and roll that it corrects, in the guess's frame.
+    reach: tuple[float, float, float, float]
+    # The share of windows that come from a picture of half the size, as small faces do.
+    coarse_share: float
+    # The weight of the error of the correction, against 1 for the verdict.
+    exactness: float
+
+
+STAGES = {
+    "rough": Stage(ROUGH, SMALL, (0.7, 0.9, 0.55, 0.45), 0.85, 6),
+    "fine": Stage(FINE, SMALL, (0.3, 0.3, 0.28, 0.28), 0.15, 12),
+    "judge": Stage(JUDGE, LARGE, (0.3, 0.3, 0.28, 0.28), 0.3, 2),
+}
 
 
 def network(stage: Stage) -> Network:
-    return Network((stage.window.rows, stage.window.columns), LAYERS)
+    return Network((stage.window.rows, stage.window.columns), stage.layers)
 
 
-def pictures(work: Path, count: int) -> tuple[Tensor, Tensor]:
-    """Scenes in the WIDE window, and whether each has a face. They are made once."""
-
-    def rows(_: int) -> Iterator[shards.Row]:
-        wide, corners, score, portrait = shards.read(
-            work / "aligned", "wide", "corners", "score", "portrait"
-        )
-        rng = np.random.default_rng(0)
-        sure = np.flatnonzero(score >= np.quantile(score, 0.15))
-        portraits = np.flatnonzero(portrait) if portrait.any() else sure
-        backgrounds = [scenes.clutter(rng) for _ in range(min(count, 5000))]
-        for number in range(count):
-            if number % FACELESS == 0:
-                yield {"picture": scenes.clutter(rng), "face": False}
-                continue
-            face, donor = (
-                rng.choice(portraits if rng.random() < 0.1 else sure),
-                rng.choice(portraits),
-            )
-            background = backgrounds[rng.integers(len(backgrounds))]
-            picture = scenes.scene(rng, wide[face], corners[face], wide[donor], background)
-            yield {"picture": picture, "face": True}
-
-    shards.write(work / "scenes", [0], rows)
-    made, has_face = shards.read(work / "scenes", "picture", "face")
-    return torch.from_numpy(made), torch.from_numpy(has_face)
+class Batch(NamedTuple):
+    inputs: Tensor
+    # The correction, and its size: up to 1 is within reach.
+    wanted: Tensor
+    size: Tensor
+    squeezed: Tensor
 
 
-def corrections(stage: Stage, count: int) -> tuple[Tensor, Tensor]:
-    """Random corrections, and the size of each: up to 1 is within reach."""
-    reach = torch.tensor(stage.reach)
-    spread = torch.tensor([0.15, 0.3, 0.45, 0.45, 2])[torch.randint(5, (count, 1))]
-    wanted = torch.randn(count, 4) * spread * reach
-    wanted[:, 2].clamp_(-1.1, 1.3)
-    # A face on its side or upside down must not pass for an upright one.
-    wanted[:, 3] += (torch.rand(count) < 0.05) * torch.randint(1, 4, (count,)) * torch.pi / 2
-    return wanted, (wanted / reach).abs().amax(1)
+class Lessons:
+    """The scenes, and windows on them from random poses."""
 
+    def __init__(self, work: Path, stage: Stage, device: str) -> None:
+        self.stage = stage
+        self.pictures, has_face = fit.load(work / "scenes", device, "picture", "face")
+        self.faces, self.faceless = has_face.nonzero()[:, 0], (~has_face).nonzero()[:, 0]
+        self.reach = torch.tensor(stage.reach, device=device)
 
-def windows(stage: Stage, chosen: Tensor, wanted: Tensor) -> Tensor:
-    """What the network sees of each picture from the pose that `wanted` would put right."""
-    count = len(chosen)
-    right, down, growth, roll = wanted.T[..., None, None]
-    turn = torch.complex(-growth, -roll).exp()
-    at = torch.view_as_real((views.points(stage.window) - torch.complex(right, down)) * turn)
-    # The photograph ends somewhere, perhaps just outside the face, and there its edges repeat.
-    margins = torch.rand(2, count, 1, 1, 2) * 3
-    low, high = torch.tensor([-0.8, -0.5]) - margins[0], torch.tensor([0.8, 1.2]) + margins[1]
-    stretch = torch.cat([torch.randint(2, (count, 1)) * 2 - 1, torch.ones(count, 1)], 1)
-    stretch = (stretch * (1 + 0.025 * torch.randn(count, 2)))[:, None, None]
-    at = torch.view_as_complex(at.clamp(low, high) * stretch) * WIDE.eye_distance + WIDE.pose.centre
-    coarse = round(count * stage.coarse_share)
-    halved = functional.avg_pool2d(chosen[:coarse].float(), 2)
-    seen = [
-        views.sample(halved, at[:coarse] / 2),
-        views.sample(chosen[coarse:].float(), at[coarse:]),
-    ]
-    softened = views.softened(torch.cat(seen), views.uniform(count, -0.15, 0.15))
-    return views.standardised(views.relit(softened, 1.3))
+    def draw(self, pool: Tensor, count: int, spreads: tuple[float, float], turned: float) -> Batch:
+        """Windows on pictures of `pool`, off by `spreads` of the reach. A share is `turned`."""
+        chosen = self.pictures[pool[torch.randint(len(pool), (count,), device=pool.device)]]
+        spread = spreads[0] * (spreads[1] / spreads[0]) ** views.uniform(chosen, 0, 1)[:, 0]
+        wanted = torch.randn(count, 4, device=pool.device) * spread * self.reach
+        wanted[:, 2].clamp_(-1.1, 1.3)
+        quarters = views.uniform(chosen, 1, 4).floor() * views.chance(chosen, turned)
+        wanted[:, 3] += quarters.flatten() * torch.pi / 2
+        squeezed = views.chance(chosen, SQUEEZED)
+        inputs = self.windows(chosen, wanted, squeezed)
+        return Batch(inputs, wanted, (wanted / self.reach).abs().amax(1), squeezed.flatten())
+
+    def windows(self, chosen: Tensor, wanted: Tensor, squeezed: Tensor) -> Tensor:
+        """What the network sees of each picture from the pose that `wanted` would put right."""
+        right, down, growth, roll = wanted.T[..., None, None]
+        turn = torch.complex(-growth, -roll).exp()
+        points = views.points(self.stage.window, chosen.device)
+        at = torch.addcmul(-torch.complex(right, down) * turn, points, turn)
+        stretch = 1 + views.normal(chosen, 0.02, 0)
+        across = at.real * (stretch.real * (2 * views.chance(chosen, 0.5) - 1))
+        down = at.imag * ((1 + squeezed * views.uniform(chosen, 0.22, 0.38)) / stretch.real)
+        # The photograph ends somewhere, perhaps just outside the face, and there its edges repeat.
+        across = across.clamp(views.uniform(chosen, -3.8, -0.8), views.uniform(chosen, 0.8, 3.8))
+        down = down.clamp(views.uniform(chosen, -3.5, -0.5), views.uniform(chosen, 1.2, 4.2))
+        at = torch.complex(across, down).mul_(WIDE.eye_distance).add_(WIDE.pose.centre)
+        coarse, pictures = round(len(chosen) * self.stage.coarse_share), chosen.float()
+        seen = [
+            views.sample(functional.avg_pool2d(pictures[:coarse], 2), at[:coarse] / 2),
+            views.sample(pictures[coarse:], at[coarse:]),
+        ]
+        harsh = views.copied(torch.cat(seen), 0.08)
+        softened = views.softened(harsh, views.uniform(chosen, -0.15, 0.17))
+        return views.standardised(views.relit(softened, 1.3))
+
+    def deceptive(self, model: Network, count: int) -> Tensor:
+        """The windows that most deceive `model`: on other things, or on overturned faces."""
+        things = self.draw(self.faceless, count * (MINED - 1), (0.2, 3), 0.3)
+        overturned = self.draw(self.faces, count, (0.3, 2), 1)
+        inputs = torch.cat([things.inputs, overturned.inputs])
+        with torch.no_grad():
+            scores = model.eval()(inputs)[:, 4]
+        model.train()
+        # Some of these faces were rolled back to nearly upright.
+        scores[-count:] -= 1e3 * (overturned.wanted[:, 3].cos() > 0.5)
+        return inputs[scores.topk(count).indices]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    fit.add_options(parser, steps=4600)
-    parser.set_defaults(rate=0.04, decay=0.02)
+    fit.add_options(parser, steps=8000, rate=0.04, decay=0.02)
     parser.add_argument("stage", choices=STAGES)
-    parser.add_argument("--scenes", type=int, default=100_000)
     options = parser.parse_args()
-    stage, (made, has_face) = STAGES[options.stage], pictures(options.work, options.scenes)
+    stage = STAGES[options.stage]
     torch.manual_seed(0)
-    model = network(stage).to(options.device)
+    lessons, model = Lessons(options.work, stage, options.device), network(stage).to(options.device)
+    others = options.batch // 6
+    faces = options.batch - others
 
-    def losses(_: int) -> tuple[Tensor, dict[str, float]]:
-        chosen = torch.randint(len(made), (options.batch,))
-        wanted, size = corrections(stage, options.batch)
-        inputs = windows(stage, made[chosen].to(options.device), wanted)
-        outputs = model(inputs).cpu() * UNITS
-        reached = has_face[chosen] & (size <= 1)
+    def mean(values: Tensor, chosen: Tensor) -> Tensor:
+        return (values * chosen).sum() / chosen.sum().clamp(min=1)
+
+    def surprise(log_odds: Tensor, truth: Tensor) -> Tensor:
+        return functional.softplus(SCORE_UNIT * torch.where(truth, -log_odds, log_odds))
+
+    def measure() -> fit.Figures:
+        batch = lessons.draw(lessons.faces, faces, (0.1, 1.3), 0.03)
+        outputs = model(torch.cat([batch.inputs, lessons.deceptive(model, others)]))
+        outputs, deceived = outputs.split([faces, others])
+        reached = batch.size <= 1
         # Just beyond reach, either verdict will do.
-        clear = reached | ~has_face[chosen] | (size > 1.6)
-        verdict = functional.binary_cross_entropy_with_logits(
-            outputs[clear, 4], reached[clear] * 1.0
-        )
+        verdict = mean(surprise(outputs[:, 4], reached), reached | (batch.size > 1.6))
+        false = functional.softplus(SCORE_UNIT * deceived[:, 4]).mean()
+        squeeze = mean(surprise(outputs[:, 5], batch.squeezed), reached)
         # Errors count by their length, so that the teacher's own slips weigh little.
-        errors = (outputs[:, :4] - wanted)[reached] * torch.tensor([1, 1, 0.7, 0.7])
-        error = (errors.square().sum(1) + 1e-4).sqrt().mean()
-        return 10 * error + verdict, {"error": error.item(), "verdict": verdict.item()}
+        squares = (outputs[:, :4] * CORRECTION_UNIT - batch.wanted).square()
+        error = mean((squares[:, :2].sum(1) + squares[:, 2:].sum(1) / 2 + 1e-4).sqrt(), reached)
+        loss = stage.exactness * error + verdict + false + 0.3 * squeeze
+        return {"loss": loss, "error": error, "true": verdict, "false": false, "squeeze": squeeze}
 
-    fit.fit(model, losses, options.work / f"{options.stage}.pt", options)
+    fit.fit(model, measure, options.work / f"{options.stage}.pt", options)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The two open networks whose outputs are the training labels. Neither is shipped."""
+"""The open face detector whose landmarks are the locator's labels. It is not shipped."""
 
 from pathlib import Path
 
@@ -7,8 +7,7 @@ import numpy as np
 import openvino
 from geometry import Array
 
-DETECTOR_FILE = "yunet_n_dynamic.onnx"
-EMBEDDER_FILE = "face-reidentification-retail-0095.xml"
+FILE = "yunet_n_dynamic.onnx"
 # One thread a process, so that shards can be made side by side.
 OPTIONS = {
     "INFERENCE_NUM_THREADS": 1,
@@ -26,13 +25,23 @@ class Detector:
 
     def __init__(self, folder: Path, side: int) -> None:
         core = openvino.Core()
-        model = core.read_model(folder / DETECTOR_FILE)
+        model = core.read_model(folder / FILE)
         model.reshape([1, 3, side, side])
         self.request = core.compile_model(model, "CPU", OPTIONS).create_infer_request()
         self.side = side
 
     def __call__(self, bgr: Array) -> tuple[float, Array]:
-        """The score, from 0 to 1, and the landmarks in pixels."""
+        """The score, from 0 to 1, and the landmarks in pixels.
+
+        The mirror image is asked too, which evens out the detector's slips and its lean.
+        """
+        (score, points), (other_score, other) = self.surest(bgr), self.surest(bgr[:, ::-1])
+        other = (bgr.shape[1] - other.conj())[[1, 0, 2, 4, 3]]
+        if abs(points - other).mean() > 0.25 * abs(points[0] - points[3]):
+            return 0.0, points
+        return (score + other_score) / 2, (points + other) / 2
+
+    def surest(self, bgr: Array) -> tuple[float, Array]:
         # The detector misses a face that fills its input.
         margin = self.side // 10
         scale = (self.side - 2 * margin) / max(bgr.shape[:2])
@@ -53,24 +62,3 @@ class Detector:
         row, column = np.divmod(np.arange(len(scores)), self.side // stride)
         offsets = outputs[f"kps_{stride}"].reshape(-1, 5, 2) @ [1, 1j]
         return scores, (offsets + (column + 1j * row)[:, None]) * stride
-
-
-class Embedder:
-    """Intel's face-reidentification-retail-0095.
-
-    It is shown grey faces, so that its labels hold nothing that a student of luma cannot learn.
-    """
-
-    LAST_BLOCK = "652"
-
-    def __init__(self, folder: Path) -> None:
-        core = openvino.Core()
-        model = core.read_model(folder / EMBEDDER_FILE)
-        block = next(op for op in model.get_ops() if op.get_friendly_name() == self.LAST_BLOCK)
-        model.add_outputs(block.output(0))
-        self.request = core.compile_model(model, "CPU", OPTIONS).create_infer_request()
-
-    def __call__(self, grey: Array) -> tuple[Array, Array]:
-        """The 256 numbers of a face, and the last block's 128 maps of 8x8."""
-        outputs = self.request.infer({0: np.repeat(grey[None, None], 3, 1).astype(np.float32)})
-        return outputs[0].ravel(), outputs[1][0]
