@@ -1,7 +1,6 @@
 //! Exact search on synthetic vectors: Gaussian, with variances that fall as a power of the axis.
 
 use coeface::search::{Index, Metric, Strategy};
-use coeface::stages::pairs_within;
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use ndarray::{Array2, s};
 use rand::{RngExt, SeedableRng};
@@ -66,16 +65,9 @@ fn strategy(criterion: &mut Criterion) {
     }
 }
 
-fn pairs(criterion: &mut Criterion) {
-    let vectors = vectors(100_000, 128, UNWHITENED, 1);
-    criterion.bench_function("pairs/100000x128", |bencher| {
-        bencher.iter(|| pairs_within(vectors.view(), 0.07, 8, |_| true));
-    });
-}
-
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(10);
-    targets = scan, strategy, pairs
+    targets = scan, strategy
 }
 criterion_main!(benches);

@@ -14,6 +14,7 @@ use coeface::eval::reproduce::Paper;
 use coeface::eval::sweep::{Design, Sweep};
 use coeface::eval::{Dataset, Evaluation, Matcher, Measures, Plan, Protocol, Split};
 use coeface::gallery::{Store, Writer};
+use coeface::screen::Screening;
 use coeface::search::{Index, Metric, Strategy};
 use coeface::source::{Entry, Loaded, Record, Source};
 use coeface::{
@@ -126,6 +127,16 @@ fn main() -> Result<()> {
         ["match", known, probes] => {
             let (gallery, probes) = (open_gallery(known, settings)?, Source::open(probes)?);
             println!("{} probes", count(|deliver| gallery.identify(probes, 5, deliver))?);
+        }
+        ["screen", known, applications] => {
+            let (register, origin) = (&open_gallery(known, settings)?, known.into());
+            let job = Screening { register, origin, fpir: 0.01, shard: Shard::default() };
+            let mut findings = 0;
+            job.read(vec![applications.into()], |_| {})?.screen(|case| {
+                findings += case.rows.len();
+                Ok::<_, Error>(())
+            })?;
+            println!("{findings} findings");
         }
         ["verify", a, b] => {
             let pair = [first_face(a)?, first_face(b)?];

@@ -147,8 +147,9 @@ impl Runner {
         self.workspace.reader.stopwatch = Stopwatch::default();
         let start = Instant::now();
         for (batch, causes) in records.chunks(batch).zip(causes.chunks_mut(batch)) {
+            let Self { gallery, intake, workspace, .. } = self;
             let results =
-                self.gallery.identify_batch(&self.intake, batch, 5, &mut self.workspace)?;
+                gallery.search_batch(intake, batch, workspace, |it| gallery.nearest(it, 5))?;
             for (result, cause) in results.into_iter().zip(causes) {
                 if let Err(why) = result {
                     cause.get_or_insert(format!("{why} ({} route)", self.route.name()));

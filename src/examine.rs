@@ -20,13 +20,11 @@ use crate::face::{Align, Thumbnail};
 use crate::feature::neural::Preset;
 use crate::job::{Decoded, Domain, Input, Outcome, Photos, Reader, View, describe, gather, stream};
 use crate::plane::Plane;
-use crate::source::{Record, Skip};
+use crate::source::{Identity, Record, Skip};
 use crate::transform::resample::{resample, resize};
 
-/// Samples that are decoded along the shorter side of a preview: 1/4 scale for a passport.
-const PREVIEW_SHORTER_SIDE: usize = 100;
-/// Samples along the longer side of a finished preview.
-const PREVIEW_LONGER_SIDE: usize = 160;
+/// Samples along the longer side of a preview.
+const PREVIEW_SIDE: usize = 160;
 
 /// What is known about one face of a file.
 #[derive(Clone, Debug)]
@@ -82,14 +80,26 @@ pub fn previews<T: Send>(
     inputs: impl Iterator<Item: Input> + Send,
     convert: impl Fn(&str, [Plane; 3]) -> T + Sync,
 ) -> Vec<T> {
-    let request = Request {
-        resolution: Resolution::AtLeast(PREVIEW_SHORTER_SIDE),
-        ..Request::exact(Components::All, 0)
-    };
+    photographs(inputs, PREVIEW_SIDE, |face, rgb| convert(&face.id, rgb))
+}
+
+/// What `convert` makes of the red, green and blue of each face that can be read, reduced if need be
+/// to `longest` samples along the longer side.
+pub fn photographs<T: Send>(
+    inputs: impl Iterator<Item: Input> + Send,
+    longest: usize,
+    convert: impl Fn(&Identity, [Plane; 3]) -> T + Sync,
+) -> Vec<T> {
+    // A portrait's shorter side is about three quarters of that, and a little less will do.
+    let resolution = Resolution::AtLeast(longest * 5 / 8);
+    let request = Request { resolution, ..Request::exact(Components::All, 0) };
     let work = |reader: &mut Reader, records: &[Record]| {
         reader.decode(records, Domain::Compressed, &request, |record, decoded| {
-            let rgb = decoded.rgb().map(|plane| resample(&plane, preview_size(plane.image_size)));
-            Ok(convert(&record.identity.id, rgb))
+            let rgb = decoded.rgb().map(|plane| {
+                let own = plane.image_size[0].max(plane.image_size[1]);
+                resample(&plane, fitted(plane.image_size, longest.min(own)))
+            });
+            Ok(convert(&record.identity, rgb))
         })
     };
     let mut previews = Vec::new();
@@ -115,22 +125,25 @@ pub fn crops<E>(
 ) -> Result<(), E> {
     let (size, intake) = (preset.size(), View::Portrait(Align::Auto).intake(domain));
     let cut = |reader: &mut Reader, records: &[Record]| {
-        reader.portraits(Photos::Records(records), &intake, |portrait| {
+        let cut = reader.portraits(Photos::Records(records), &intake, |portrait| {
             let (crop, mut png) = (portrait.crop(size, preset.eyes(size)), Cursor::new(Vec::new()));
             crop.write_to(&mut png, ImageFormat::Png).map_err(|error| error.to_string())?;
-            Ok(Crop { png: png.into_inner(), is_aligned: portrait.eyes().is_some() })
-        })
+            Ok(Crop { png: png.into_inner(), is_aligned: portrait.is_aligned() })
+        });
+        cut.into_iter().map(|read| read?.1).collect()
     };
     stream(inputs, cut, deliver)
 }
 
-/// A stored thumbnail in the shape of its photograph, at the size of a preview.
+/// A stored thumbnail, or its close-up if it has one, in true proportions and at the size of a preview.
 pub fn unstretched(thumbnail: &Thumbnail) -> Plane {
-    resize(&thumbnail.samples().mapv(f32::from), preview_size(thumbnail.image_size()))
+    let (view, _) = thumbnail.nearest_view();
+    resize(&view.samples().mapv(f32::from), fitted(view.image_size(), PREVIEW_SIDE))
 }
 
-fn preview_size([width, height]: [usize; 2]) -> [usize; 2] {
-    [width, height].map(|side| (side * PREVIEW_LONGER_SIDE).div_ceil(width.max(height).max(1)))
+/// A size of the same shape whose longer side is `longest`.
+fn fitted([width, height]: [usize; 2], longest: usize) -> [usize; 2] {
+    [width, height].map(|side| (side * longest).div_ceil(width.max(height).max(1)))
 }
 
 /// The quantized integers of an image and their steps, by name.

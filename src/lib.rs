@@ -29,6 +29,8 @@
 //!
 //! | To | Start at |
 //! |---|---|
+//! | Check applications against a register | [`screen`] |
+//! | Search, and say which candidates match | [`Gallery::decide`] |
 //! | Keep a gallery in a file | [`gallery::Writer`] |
 //! | Decide whether two faces are one person | [`Decision`] |
 //! | Find what a gallery holds twice | [`dedupe`] |
@@ -48,6 +50,7 @@ pub mod eval;
 pub mod examine;
 pub mod gallery;
 pub mod plane;
+pub mod screen;
 pub mod search;
 pub mod source;
 
@@ -74,7 +77,7 @@ mod transform;
 #[doc(hidden)]
 pub mod stages;
 
-pub use decision::Decision;
+pub use decision::{Decision, Policy};
 pub use error::Error;
 pub use face::{Align, Thumbnail};
 pub use feature::coefficients::Preselection;

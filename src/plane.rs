@@ -1,6 +1,6 @@
 //! Grids of samples, and where they lie on the image that they came from.
 
-use ndarray::Array2;
+use ndarray::{Array2, Axis, s};
 use serde::{Deserialize, Serialize};
 
 /// One channel of an image, indexed `[row, column]`, in standard (row-major) layout.
@@ -49,6 +49,37 @@ impl SampledPlane {
         }
     }
 
+    /// The part with this top left `corner` and `size`, in pixels, as an image of its own. It may
+    /// reach beyond the edges, which then repeat.
+    pub(crate) fn part(&self, corner: [f32; 2], size: [usize; 2]) -> Self {
+        let [across, down] = [0, 1].map(|axis| {
+            let count = self.samples.len_of(Axis(1 - axis));
+            let sample = |pixel: f32| (pixel - self.origin[axis]) / self.step[axis];
+            // The resampler's filter reaches a little beyond the part.
+            let margin = size[axis] as f32 / 16.0;
+            let first = (sample(corner[axis] - margin) as usize).min(count - 1);
+            let last = sample(corner[axis] + size[axis] as f32 + margin) as usize + 2;
+            first..last.clamp(first + 1, count)
+        });
+        let origin = |axis: usize, first: usize| {
+            self.origin[axis] + first as f32 * self.step[axis] - corner[axis]
+        };
+        Self {
+            origin: [origin(0, across.start), origin(1, down.start)],
+            samples: self.samples.slice(s![down, across]).to_owned(),
+            image_size: size,
+            ..*self
+        }
+    }
+
+    /// The same samples, of an image whose height is `factor` times as great.
+    pub(crate) fn stretched(mut self, factor: f32) -> Self {
+        self.image_size[1] = (self.image_size[1] as f32 * factor).round() as usize;
+        self.origin[1] = (self.origin[1] + 0.5) * factor - 0.5;
+        self.step[1] *= factor;
+        self
+    }
+
     /// The luma of red, green and blue that lie on one grid.
     pub(crate) fn luma_of(rgb: &[Self; 3]) -> Self {
         Self { samples: luma_of(rgb.each_ref().map(|plane| &plane.samples)), ..rgb[0] }
@@ -65,6 +96,11 @@ pub struct Eyes {
 }
 
 impl Eyes {
+    /// How far apart they are.
+    pub(crate) fn distance(self) -> f32 {
+        (self.left[0] - self.right[0]).hypot(self.left[1] - self.right[1])
+    }
+
     /// The eyes with `offset` added to both.
     pub(crate) fn moved(self, [x, y]: [f32; 2]) -> Self {
         let [right, left] = [self.right, self.left].map(|eye| [eye[0] + x, eye[1] + y]);

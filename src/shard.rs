@@ -26,6 +26,12 @@ impl Shard {
     }
 }
 
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.number, self.count)
+    }
+}
+
 impl FromStr for Shard {
     type Err = &'static str;
 
@@ -62,6 +68,11 @@ impl Listing {
         }
     }
 
+    /// The digest, in hexadecimal.
+    pub fn digest(&self) -> String {
+        self.hasher.finalize().to_hex()[..32].to_owned()
+    }
+
     /// The number of files or faces.
     pub fn count(&self) -> usize {
         self.count
@@ -78,6 +89,6 @@ impl<'a, Names: IntoIterator<Item = &'a str>> FromIterator<Names> for Listing {
 
 impl fmt::Display for Listing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "count {}, digest {}", self.count, &self.hasher.finalize().to_hex()[..32])
+        write!(f, "count {}, digest {}", self.count, self.digest())
     }
 }

@@ -4,7 +4,6 @@
 pub use crate::face::{Locator, PLANE_SIDE};
 pub use crate::feature::{compact, local};
 pub use crate::pixel::{jpeg, jpeg2000};
-pub use crate::search::pairs::pairs_within;
 pub use crate::subspace::projection::{Projection, SparseRows};
 pub use crate::subspace::whitening;
 pub use crate::transform::resample::resize;

@@ -8,7 +8,7 @@ use coeface::Settings;
 use coeface::bench::{self, Comparison, Route};
 use coeface::source::Source;
 
-use super::options::ModelOptions;
+use super::options::{ModelOptions, Role};
 use super::output::{Cell, Claims, Format, Kind, Progress, Rows, counted, no_skipping, note, page};
 
 /// Time each stage of matching, from coefficients and from full and reduced pixels
@@ -59,7 +59,7 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     let report = Claims::beside([&arguments.source]).option(&arguments.report, Kind::Page)?;
     let settings = arguments.model.settings(Settings::default())?;
     let mut progress = Progress::default();
-    let faces = Source::open(&arguments.source)?;
+    let faces = Source::open(Role::Probes.origin(&arguments.source))?;
     let options = bench::Options {
         limit: arguments.limit,
         routes: arguments.routes,

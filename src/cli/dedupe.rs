@@ -10,10 +10,11 @@ use coeface::gallery::{Member, Store};
 use coeface::source::Source;
 use coeface::{Settings, Shard};
 
-use super::options::{ModelOptions, Rate};
+use super::options::{ModelOptions, Rate, Role};
 use super::output::{Cell, Format, Progress, Rows, counted, note};
-use super::review::Review;
+use super::review::{ON_FACES, Review};
 use super::{gallery, shard};
+use crate::report::Card;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Same {
@@ -64,7 +65,7 @@ fn find(arguments: &Arguments, progress: &mut Progress) -> anyhow::Result<Duplic
             Photos::from_store(&Store::open(path)?)?.copies(shard)
         }
         Same::Photo => {
-            let source = Source::open(path)?;
+            let source = Source::open(Role::Gallery.origin(path))?;
             progress.begin("photographs", source.size_hint().1);
             let domain = arguments.model.tuning.domain.unwrap_or_default();
             Photos::read(source, domain, |face| progress.see(face)).copies(shard)
@@ -73,10 +74,13 @@ fn find(arguments: &Arguments, progress: &mut Progress) -> anyhow::Result<Duplic
 }
 
 fn write_pairs(found: &Duplicates, format: Format) -> io::Result<()> {
-    let mut rows = Rows::stdout(format, &["a", "b", "distance", "likeness"]);
+    let fields = ["a", "b", "distance", "likeness", "a_label", "b_label"];
+    let mut rows = Rows::stdout(format, &fields);
     for pair in &found.pairs {
-        let [a, b] = pair.faces.map(|face| Cell::Text(&found.members[face].id));
-        rows.push(&[a, b, Cell::Distance(pair.distance), Cell::Text(pair.likeness.name())])?;
+        let [[a, a_label], [b, b_label]] =
+            pair.faces.map(|face| found.members[face].names().map(Cell::Text));
+        let likeness = Cell::Text(pair.likeness.name());
+        rows.push(&[a, b, Cell::Distance(pair.distance), likeness, a_label, b_label])?;
     }
     rows.finish()
 }
@@ -94,7 +98,7 @@ fn write_groups(found: &Duplicates, groups: &[Vec<usize>], format: Format) -> io
 pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     let mut progress = Progress::default();
     let inputs = [&arguments.gallery];
-    let review = arguments.review.as_deref().map(|path| Review::new(path, inputs)).transpose()?;
+    let review = Review::claim(arguments.review.as_deref(), inputs)?;
     let found = find(&arguments, &mut progress)?;
     progress.hide();
     ensure!(
@@ -105,7 +109,7 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     if arguments.shard.is_some() {
         shard::report("gallery", &found.members.iter().map(Member::names).collect());
     }
-    // Such a pair has one id on both sides, so its row does not show what is wrong.
+    // Such a pair has one id on both sides, which is easily overlooked.
     for [a, b] in found.pairs.iter().map(|pair| pair.faces.map(|face| &found.members[face])) {
         if a.id == b.id && a.label != b.label {
             let (id, a, b) = (&a.id, &a.label, &b.label);
@@ -115,11 +119,18 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     let groups = found.groups();
     if let Some(mut review) = review {
         for pair in &found.pairs {
-            let ids = pair.faces.map(|face| found.members[face].id.as_str());
-            review.offer(ids, pair.distance, pair.likeness.name().into(), true);
+            let [a, mut b] = pair.faces.map(|face| {
+                let Member { id, label } = found.members[face].clone();
+                Card { id, label, ..Card::default() }
+            });
+            (b.findings, b.distance) = (vec![pair.likeness.name()], Some(pair.distance));
+            b.threshold = Some(pair.threshold);
+            // Two labels for one face matter more than one person filed twice.
+            let order = (usize::from(a.label == b.label), pair.distance);
+            review.offer(vec![(0, a), (0, b)], order, true);
         }
         let faces = std::slice::from_ref(&arguments.gallery);
-        review.write("Possible duplicates", [faces, faces])?;
+        review.write("Possible duplicates", ON_FACES, 0, [faces, &[]])?;
     }
     if arguments.groups {
         write_groups(&found, &groups, format)
@@ -135,6 +146,12 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
         note(
             "A similar or re-framed pair may also be two photographs that were taken moments apart.",
         );
+    }
+    if let Same::Person = arguments.same {
+        let Rate(fpir) = arguments.fpir;
+        note(format_args!(
+            "Pairs are for a false-match rate of {fpir} per search, one for each face."
+        ));
     }
     let (pairs, faces) = (counted(found.pairs.len(), "pair"), counted(found.members.len(), "face"));
     let groups = counted(groups.len(), "group");

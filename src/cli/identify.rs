@@ -5,14 +5,17 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::ensure;
-use coeface::source::Source;
-use coeface::{Candidate, Decision, FEWEST_PEOPLE, Outcome, Settings, Shard};
+use coeface::gallery::Answer;
+use coeface::source::{Identity, Source};
+use coeface::{Candidate, Decision, FEWEST_PEOPLE, Outcome, Policy, Settings, Shard};
 
 use super::gallery;
-use super::options::{ModelOptions, Rate};
-use super::output::{Cell, Format, Progress, counted, note};
-use super::review::Review;
+use super::options::{ModelOptions, Rate, Role};
+use super::output::{Cell, Format, Progress, counted, is_dash, note};
+use super::paced::paced;
+use super::review::{ON_FACES, Review, card};
 use super::shard::{self, Share};
+use crate::report::Card;
 
 const FIELDS: [&str; 6] = ["probe", "rank", "candidate", "label", "distance", "decision"];
 
@@ -24,7 +27,7 @@ const FIELDS: [&str; 6] = ["probe", "rank", "candidate", "label", "distance", "d
 pub struct Arguments {
     /// The known faces: a source or a stored gallery
     gallery: PathBuf,
-    /// The faces to look for: sources
+    /// The faces to look for: sources, or - to answer each path on standard input as it comes
     #[arg(required = true)]
     probes: Vec<PathBuf>,
     /// Candidates for each probe
@@ -33,10 +36,10 @@ pub struct Arguments {
     /// Write only the rows whose decision is match
     #[arg(long)]
     hits: bool,
-    /// The share of strangers that may be called a match
+    /// The share of searches for a stranger that may find a match
     #[arg(long, value_name = "P", default_value = "0.01")]
     fpir: Rate,
-    /// Also write a page that shows each hit, and the nearest misses, beside its first candidate
+    /// Also write a page that shows each hit, and the nearest misses, for an examiner to go through
     #[arg(long, value_name = "FILE.html")]
     review: Option<PathBuf>,
     /// Match only the probe files whose id falls to this part of N
@@ -49,55 +52,59 @@ pub struct Arguments {
     model: ModelOptions,
 }
 
-/// Says what the decisions mean.
-pub fn explain(threshold: Option<f32>, Rate(fpir): Rate) {
-    match threshold {
-        Some(threshold) => note(format_args!(
-            "A match is a distance up to {threshold:.4}, for a false-match rate of {fpir}. \
-             \"not found\" does not show absence: it may be a miss."
-        )),
-        None => note(format_args!(
-            "Decisions need a gallery of {FEWEST_PEOPLE} people or more, who can be told apart, to \
-             calibrate on."
-        )),
+/// A page with fewer hits is filled up to this number with the nearest misses.
+const LEAST_CASES: usize = 300;
+/// The nearest faces among which a page looks for labels that match.
+const REVIEWED: usize = 50;
+
+/// Shows the probe beside the nearest face of each label that matches, or else the nearest of all.
+fn offer(review: &mut Review, probe: &Identity, answer: &Answer) {
+    let mut sides = vec![(0, card(probe))];
+    for (rank, candidate @ Candidate { id, label, distance }) in
+        answer.candidates.iter().enumerate()
+    {
+        let decision = answer.decision(candidate);
+        let is_new = sides[1..].iter().all(|(_, shown)| shown.label != *label);
+        if rank == 0 || (decision == Decision::Match && is_new) {
+            let (id, label, findings) = (id.clone(), label.clone(), vec![decision.name()]);
+            let (distance, threshold) = (Some(*distance), answer.threshold);
+            sides.push((1, Card { id, label, findings, distance, threshold, ..Card::default() }));
+        }
     }
+    let first = &answer.candidates[0];
+    // A probe that matches several labels comes before one that matches one.
+    let order = (usize::from(sides.len() == 2), first.distance);
+    review.offer(sides, order, answer.decision(first) == Decision::Match);
 }
 
 pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
-    let probes = Source::open_all(&arguments.probes)?;
+    let probes = Source::open_all(Role::Probes.origins(&arguments.probes))?;
     let inputs = arguments.probes.iter().chain([&arguments.gallery]);
-    let mut review =
-        arguments.review.as_deref().map(|path| Review::new(path, inputs)).transpose()?;
+    let mut review = Review::claim(arguments.review.as_deref(), inputs)?;
     let mut progress = Progress::default();
     let gallery =
         gallery::open(&arguments.gallery, &arguments.model, Settings::default(), &mut progress)?;
-    let size = arguments.gallery_size.map_or(0, NonZeroUsize::get).max(gallery.faces());
-    let threshold = gallery.model().threshold(arguments.fpir.0, size);
-
+    let Rate(fpir) = arguments.fpir;
+    let policy = Policy { fpir, gallery_size: arguments.gallery_size.map_or(0, NonZeroUsize::get) };
+    let decides = gallery.model().threshold(fpir, 1).is_some();
     ensure!(
-        threshold.is_some() || !arguments.hits,
-        "--hits needs decisions, and those need a gallery of {FEWEST_PEOPLE} people or more; leave \
-         it out to rank the candidates"
+        decides || !arguments.hits,
+        "--hits needs decisions, and with these options those need a gallery of {FEWEST_PEOPLE} \
+         people or more; leave it out to rank the candidates"
     );
 
     progress.begin("probes", probes.size_hint().1.filter(|_| arguments.shard.is_none()));
-    let mut share = Share::new(arguments.shard);
+    let share = Share::new(arguments.shard);
     let (mut rows, mut matches) = (progress.rows(format, &FIELDS), 0);
-    let probes = probes.filter(|file| share.takes(file));
-    gallery.identify(probes, arguments.top.get(), |outcome| {
+    let (counter, is_piped) = (share.clone(), arguments.probes.iter().any(|path| is_dash(path)));
+    let probes = probes.filter(move |file| counter.takes(file));
+    let deliver = |outcome: Outcome<Answer>| {
         progress.see(&outcome);
-        let Outcome::Done { identity, value: candidates, .. } = outcome else { return Ok(()) };
-        if let Some(Candidate { id, label, distance }) = candidates.first() {
-            let decision = Decision::of(*distance, threshold);
-            let is_hit = decision == Decision::Match;
-            matches += usize::from(is_hit);
-            if let Some(review) = &mut review {
-                let verdict = format!("{label}: {}", decision.name());
-                review.offer([&identity.id, id], *distance, verdict, is_hit);
-            }
-        }
-        for (rank, candidate) in (1..).zip(&candidates) {
-            let decision = Decision::of(candidate.distance, threshold);
+        let Outcome::Done { identity, value: answer, .. } = outcome else { return Ok(()) };
+        matches += usize::from(answer.decision(&answer.candidates[0]) == Decision::Match);
+        review.iter_mut().for_each(|review| offer(review, &identity, &answer));
+        for (rank, candidate) in (1..=arguments.top.get()).zip(&answer.candidates) {
+            let decision = answer.decision(candidate);
             if arguments.hits && decision != Decision::Match {
                 break;
             }
@@ -110,8 +117,17 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
                 Cell::Text(decision.name()),
             ])?;
         }
+        if is_piped {
+            rows.flush()?;
+        }
         anyhow::Ok(())
-    })?;
+    };
+    // The page shows every label that matches, however few rows are asked for.
+    let top = arguments.top.get().max(if arguments.review.is_some() { REVIEWED } else { 0 });
+    match is_piped {
+        true => gallery.decide(paced(probes), top, policy, deliver),
+        false => gallery.decide(probes, top, policy, deliver),
+    }?;
     progress.hide();
     if arguments.shard.is_some() {
         shard::report("gallery", &gallery.listing()?);
@@ -121,12 +137,21 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     share.finish(progress.faces(), &nothing)?;
     rows.finish()?;
     if let Some(review) = review {
-        review
-            .write("Candidates", [&arguments.probes, std::slice::from_ref(&arguments.gallery)])?;
+        let sources = [&arguments.probes, std::slice::from_ref(&arguments.gallery)];
+        review.write("Candidates", ON_FACES, LEAST_CASES, sources)?;
     }
 
-    explain(threshold, arguments.fpir);
+    match decides {
+        true => note(format_args!(
+            "Matches are for a false-match rate of {fpir} per search. \"not found\" does not show \
+             absence: it may be a miss."
+        )),
+        false => note(format_args!(
+            "With these options, decisions need a gallery of {FEWEST_PEOPLE} people or more, who \
+             can be told apart, to calibrate on."
+        )),
+    }
     let (probes, known) = (counted(progress.faces(), "probe"), counted(gallery.faces(), "face"));
-    let found = threshold.map(|_| format!(", and found {matches},")).unwrap_or_default();
+    let found = if decides { format!(", and found {matches},") } else { String::new() };
     Ok(progress.finish(format_args!("Matched {probes} against {known}{found}")))
 }

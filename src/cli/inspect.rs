@@ -5,10 +5,11 @@ use std::process::ExitCode;
 
 use coeface::Outcome;
 use coeface::examine::{self, Inspection};
-use coeface::gallery::Store;
+use coeface::gallery::{MODEL_REVISION, Store};
 use coeface::source::Source;
 
 use super::output::{Cell, Format, Progress, Rows, counted};
+use crate::cli::options::Role;
 
 const FIELDS: [&str; 12] = [
     "id",
@@ -48,7 +49,7 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
     }
     let mut progress = Progress::default();
     let mut rows = Rows::stdout(format, &FIELDS);
-    examine::inspect(Source::open_all(arguments.files)?, |outcome| {
+    examine::inspect(Source::open_all(Role::Probes.origins(&arguments.files))?, |outcome| {
         progress.see(&outcome);
         let Outcome::Done { identity, warnings, value: face } = outcome else { return Ok(()) };
         let Inspection { description: image, fault, .. } = &face;
@@ -70,7 +71,7 @@ pub fn run(arguments: Arguments, format: Format) -> anyhow::Result<ExitCode> {
             Cell::Integer(face.offset),
             Cell::Text(&parameters.join(" ")),
             if warnings.is_empty() { Cell::Empty } else { Cell::Text(&warnings) },
-            fault.as_deref().map_or(Cell::Empty, Cell::Text),
+            fault.as_deref().into(),
         ])
     })?;
     anyhow::ensure!(progress.faces() > 0, "no face could be inspected");
@@ -92,7 +93,11 @@ fn galleries(paths: &[PathBuf], check: bool, format: Format) -> anyhow::Result<E
                 progress
                     .note(format_args!("note: --check reads all of {} for damage", path.display()));
             }
-            store.summary()
+            let summary = store.summary()?;
+            if is_read || summary.model.as_ref().is_some_and(|it| it.revision == MODEL_REVISION) {
+                store.faceless()?.into_iter().for_each(|skip| progress.skip(skip));
+            }
+            Ok(summary)
         });
         let summary = match summary {
             Ok(summary) => summary,

@@ -11,7 +11,9 @@ mod interrupt;
 mod npy;
 mod options;
 mod output;
+mod paced;
 mod review;
+mod screen;
 mod search;
 mod shard;
 mod shell;
@@ -54,10 +56,13 @@ struct Arguments {
     /// Name the files that were passed over as holding no face
     #[arg(long, global = true, help_heading = "General options")]
     list_passed_over: bool,
+    #[command(flatten)]
+    columns: options::ColumnNames,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    Screen(screen::Arguments),
     Match(identify::Arguments),
     Verify(verify::Arguments),
     Dedupe(dedupe::Arguments),
@@ -75,12 +80,14 @@ enum Command {
 }
 
 fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let Arguments { command, format, threads, list_passed_over } = arguments;
+    let Arguments { command, format, threads, list_passed_over, columns } = arguments;
+    columns.adopt();
     interrupt::listen()?;
     warnings::show(list_passed_over);
     coeface::instruction_set()?;
     rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from)).build_global()?;
     match command {
+        Command::Screen(arguments) => screen::run(arguments, format),
         Command::Match(arguments) => identify::run(arguments, format),
         Command::Gallery(command) => gallery::run(command, format),
         Command::Experiments(command) => experiments::run(command, format),

@@ -1,12 +1,66 @@
 //! Options that several commands share.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::sync::OnceLock;
 
 use anyhow::bail;
 use coeface::search::{Metric, Strategy};
-use coeface::source::{Loaded, Record, Source};
+use coeface::source::{Headings, Labelling, Loaded, Origin, Record, Source};
 use coeface::{Align, Domain, Labels, Method, Parameters, Settings};
+
+/// The names of a manifest's columns, for every command that reads one.
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "General options", about = None, long_about = None)]
+pub struct ColumnNames {
+    /// A manifest's column of paths (default path); repeat it for manifests that differ
+    #[arg(long, global = true, value_name = "NAME")]
+    path_column: Vec<String>,
+    /// A manifest's column of people (default label); repeat it for manifests that differ
+    #[arg(long, global = true, value_name = "NAME")]
+    label_column: Vec<String>,
+}
+
+static COLUMN_NAMES: OnceLock<ColumnNames> = OnceLock::new();
+
+impl ColumnNames {
+    /// Makes these the names for the rest of the process.
+    pub fn adopt(self) {
+        COLUMN_NAMES.get_or_init(|| self);
+    }
+}
+
+/// What a source is to a command, which decides how much its labels matter.
+#[derive(Clone, Copy)]
+pub enum Role {
+    /// They are not used.
+    Probes,
+    /// They are shown, or scored.
+    Gallery,
+    /// They are stored. An office's own export must then name its column of people.
+    Enrolment,
+    /// They are what is checked.
+    Claims,
+}
+
+impl Role {
+    pub fn origin(self, path: &Path) -> Origin {
+        let ColumnNames { path_column, label_column } = COLUMN_NAMES.get_or_init(Default::default);
+        let labelling = match self {
+            Self::Probes => Labelling::Unused,
+            Self::Enrolment if !path_column.is_empty() => Labelling::Required,
+            Self::Gallery | Self::Enrolment if label_column.is_empty() => Labelling::Wanted,
+            Self::Gallery | Self::Enrolment | Self::Claims => Labelling::Required,
+        };
+        let headings =
+            Headings { path: path_column.clone(), label: label_column.clone(), labelling };
+        Origin { path: path.to_owned(), headings }
+    }
+
+    pub fn origins(self, paths: &[PathBuf]) -> Vec<Origin> {
+        paths.iter().map(|path| self.origin(path)).collect()
+    }
+}
 
 /// The method, and how it is applied.
 #[derive(clap::Args)]

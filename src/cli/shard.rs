@@ -1,26 +1,29 @@
 //! `--shard`: taking one part of a job, and saying what the whole was seen to be.
 
+use std::sync::{Arc, Mutex};
+
 use anyhow::ensure;
 use coeface::source::Entry;
 use coeface::{Listing, Shard};
 
 use super::output::note;
 
-/// The files that fall to a shard, if there is one.
+/// The files that fall to a shard, if there is one. Its clones count together.
+#[derive(Clone)]
 pub struct Share {
     shard: Option<Shard>,
-    listing: Listing,
+    listing: Arc<Mutex<Listing>>,
 }
 
 impl Share {
     pub fn new(shard: Option<Shard>) -> Self {
-        Self { shard, listing: Listing::default() }
+        Self { shard, listing: Arc::default() }
     }
 
     /// Counts a file of the whole job, and says whether it is this shard's.
-    pub fn takes(&mut self, file: &Entry) -> bool {
+    pub fn takes(&self, file: &Entry) -> bool {
         self.shard.is_none_or(|shard| {
-            self.listing.add([file.id()]);
+            self.listing.lock().expect("listing does not panic").add([file.id()]);
             shard.holds(file.id())
         })
     }
@@ -28,10 +31,11 @@ impl Share {
     /// Fails, saying that `nothing` was done, unless the job read some `faces`. A shard may rightly get
     /// no file or only damaged ones, so it fails only if the whole job has no file.
     pub fn finish(self, faces: usize, nothing: &str) -> anyhow::Result<()> {
+        let listing = self.listing.lock().expect("listing does not panic");
         if self.shard.is_some() {
-            report("files", &self.listing);
+            report("files", &listing);
         }
-        ensure!(faces > 0 || self.listing.count() > 0, "{nothing}");
+        ensure!(faces > 0 || listing.count() > 0, "{nothing}");
         Ok(())
     }
 }

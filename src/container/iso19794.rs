@@ -145,7 +145,7 @@ fn add_face(
         contents.warn(format!("the face record names {stated} and holds {actual}"));
     }
     let mut landmarks = Landmarks::default();
-    for point in bytes[points].chunks_exact(POINT_BYTES) {
+    for point in bytes[points].as_chunks::<POINT_BYTES>().0 {
         // Type 1 is MPEG-4. Type 2 is anthropometric, and gives the pupils the same numbers.
         let (is_planar, code) = (matches!(point[0], 1 | 2), usize::from(point[1]));
         if let Some(eye) = Point::mpeg4(code >> 4, code & 15).filter(|_| is_planar) {

@@ -15,16 +15,17 @@
 //! # Ok::<(), coeface::source::SourceError>(())
 //! ```
 
+mod hashing;
 mod person;
 mod photo;
-mod reframed;
+mod print;
 mod signature;
 
 pub use self::person::same_person;
 pub use self::photo::Photos;
+pub(crate) use self::print::Print;
 use crate::gallery::Member;
 use crate::groups::leaders;
-use crate::search;
 
 /// Earlier faces that one face is paired with. Thousands of copies of a placeholder then give
 /// thousands of pairs and not millions, and still form one group.
@@ -39,7 +40,7 @@ pub enum Likeness {
     Reencoded,
     /// A badly degraded copy, or two photographs that were taken moments apart.
     Similar,
-    /// One photograph in another framing, or two that were taken moments apart.
+    /// One photograph in another framing or mirrored, or two that were taken moments apart.
     Reframed,
     /// One person.
     Person,
@@ -59,6 +60,8 @@ pub struct Pair {
     pub faces: [usize; 2],
     /// Their distance, on a scale that depends on the likeness.
     pub distance: f32,
+    /// The greatest distance that would have made them a pair.
+    pub threshold: f32,
     /// What they have in common.
     pub likeness: Likeness,
 }
@@ -73,14 +76,9 @@ pub struct Duplicates {
 }
 
 impl Duplicates {
-    fn new(members: Vec<Member>, found: Vec<(search::Pair, Likeness)>) -> Self {
-        let pair = |(search::Pair { earlier, row, distance }, likeness)| Pair {
-            faces: [earlier, row],
-            distance,
-            likeness,
-        };
-        let mut pairs: Vec<_> = found.into_iter().map(pair).collect();
+    fn new(members: Vec<Member>, mut pairs: Vec<Pair>) -> Self {
         pairs.sort_unstable_by_key(|pair| pair.faces);
+        pairs.dedup_by_key(|pair| pair.faces);
         Self { members, pairs }
     }
 

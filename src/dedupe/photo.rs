@@ -1,18 +1,15 @@
 //! Finds one photograph in several files.
 
-use ndarray::{Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
-use super::signature::{LEN, Signatures, Signer};
-use super::{Duplicates, Likeness, MOST_PAIRS_PER_FACE, ROWS_PER_TASK, reframed};
+use super::hashing::{Close, pairs_within};
+use super::signature::{Signature, Signatures, Signer, Subject};
+use super::{Duplicates, Likeness, MOST_PAIRS_PER_FACE, Pair};
 use crate::face::{Align, Locator, Thumbnail};
 use crate::gallery::{Member, Store};
 use crate::groups::leaders;
 use crate::job::{self, Domain, Input, Outcome, Reader, View, gather};
-use crate::linalg::{gram, symmetric_eigen};
-use crate::search::{self, Metric};
-use crate::source::Record;
-use crate::subspace::projection::Projection;
+use crate::source::{Identity, Record};
 use crate::{Error, Shard};
 
 /// Between signatures of the frame. Copies lie within it unless JPEG has posterised them.
@@ -22,8 +19,8 @@ const REENCODED_RADIUS: f32 = 0.06;
 const SIMILAR_RADIUS: f32 = 0.09;
 /// Between signatures of the face. Most re-framed copies lie within it; other people start at 0.4.
 const REFRAMED_RADIUS: f32 = 0.25;
-/// Rows from which the principal axes are taken.
-const AXES_SAMPLE: usize = 4096;
+/// Between signatures of frames without a face. They may be forms whose portraits were not found.
+const FACELESS_RADIUS: f32 = 0.03;
 
 /// Stored thumbnails that are read before they are signed, on all cores.
 const THUMBNAILS_HELD: usize = 4096;
@@ -32,8 +29,9 @@ const THUMBNAILS_HELD: usize = 4096;
 #[derive(Default)]
 pub struct Photos {
     members: Vec<Member>,
-    frames: Vec<[f32; LEN]>,
-    faces: Vec<[f32; LEN]>,
+    frames: Vec<Signature>,
+    faces: Vec<Signature>,
+    subjects: Vec<Subject>,
 }
 
 impl Photos {
@@ -69,7 +67,7 @@ impl Photos {
         Ok(photos)
     }
 
-    fn sign_all(&mut self, batch: Vec<(Member, Thumbnail)>) {
+    fn sign_all(&mut self, batch: Vec<(Identity, Thumbnail)>) {
         let (members, thumbnails): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
         let signer = Signer::default();
         let sign = |locator: &mut Locator, thumbnails| {
@@ -78,7 +76,7 @@ impl Photos {
         let batches = thumbnails.into_par_iter().chunks(job::BATCH_INPUTS);
         let signed: Vec<_> = batches.map_init(Locator::default, sign).flatten_iter().collect();
         for (member, signatures) in members.into_iter().zip(signed) {
-            self.push(member, signatures);
+            self.push(member.into(), signatures);
         }
     }
 
@@ -86,41 +84,48 @@ impl Photos {
         self.members.push(member);
         self.frames.push(signatures.frame);
         self.faces.push(signatures.face);
+        self.subjects.push(signatures.subject);
     }
 
     /// The pairs that are one photograph, and whose later id falls to `shard`.
     pub fn copies(mut self, shard: Shard) -> Duplicates {
         self.sort_by_id();
-        let Self { members, frames, faces } = self;
-        let [mut frames, faces] = [frames, faces].map(Array2::from);
-        turn_to_principal_axes(&mut frames);
+        let Self { members, frames, faces, subjects } = self;
+        let (most, rows) = (MOST_PAIRS_PER_FACE, || 0..members.len());
+        let is =
+            |pair: &Close, subject| [pair.earlier, pair.row].map(|row| subjects[row] == subject);
+        let radius = |pair: &Close| match is(pair, Subject::None) {
+            [true, true] => FACELESS_RADIUS,
+            _ => SIMILAR_RADIUS,
+        };
         // Every shard needs all these, to know which rows the second search can do without.
-        let close =
-            search::pairs_within(frames.view(), SIMILAR_RADIUS, MOST_PAIRS_PER_FACE, |_| true);
+        let whole = Vec::from_iter(rows().filter(|&row| subjects[row] != Subject::Detail));
+        let mut close = pairs_within(&frames, &whole, SIMILAR_RADIUS, most, |_| true);
+        close.retain(|pair| pair.distance <= radius(pair));
         let leaders = leaders(members.len(), close.iter().map(|pair| [pair.earlier, pair.row]));
-        let originals: Vec<_> = (0..members.len()).filter(|&row| leaders[row] == row).collect();
+        let is_original = |&row: &usize| leaders[row] == row && subjects[row] != Subject::None;
         let reports = |row: usize| shard.holds(&members[row].id);
-        let mut reframed = reframed::pairs_within(
-            faces.view(),
-            &originals,
-            REFRAMED_RADIUS,
-            MOST_PAIRS_PER_FACE,
-            reports,
-        );
+        let originals = Vec::from_iter(rows().filter(is_original));
+        let mut aligned = pairs_within(&faces, &originals, REFRAMED_RADIUS, most, reports);
         // Alignment brings a re-framed copy closer, but makes a change of expression stand out.
-        reframed.retain(|pair| {
-            let [a, b] = [pair.earlier, pair.row].map(|row| frames.row(row).to_vec());
-            pair.distance < Metric::L2.distance(&a, &b)
+        aligned.retain(|pair| {
+            is(pair, Subject::Detail).contains(&true)
+                || pair.distance < frames[pair.earlier].distance(&frames[pair.row])
         });
 
-        let likeness = |pair: &search::Pair| match pair.distance {
-            ..=REENCODED_RADIUS => Likeness::Reencoded,
-            _ => Likeness::Similar,
+        let named = |Close { earlier, row, distance }, threshold| {
+            let [direct, mirrored] = frames[earlier].distances(&frames[row]);
+            let likeness = match direct {
+                ..=REENCODED_RADIUS => Likeness::Reencoded,
+                ..=SIMILAR_RADIUS if direct <= mirrored => Likeness::Similar,
+                _ => Likeness::Reframed,
+            };
+            Pair { faces: [earlier, row], distance, threshold, likeness }
         };
-        let close =
-            close.into_iter().filter(|pair| reports(pair.row)).map(|pair| (pair, likeness(&pair)));
-        let pairs =
-            close.chain(reframed.into_iter().map(|pair| (pair, Likeness::Reframed))).collect();
+        let close = close.into_iter().filter(|pair| reports(pair.row));
+        let pairs = (close.map(|pair| named(pair, radius(&pair))))
+            .chain(aligned.into_iter().map(|pair| named(pair, REFRAMED_RADIUS)))
+            .collect();
         Duplicates::new(members, pairs)
     }
 
@@ -136,22 +141,7 @@ impl Photos {
         for signatures in [&mut self.frames, &mut self.faces] {
             *signatures = order.iter().map(|&row| signatures[row]).collect();
         }
+        self.subjects = order.iter().map(|&row| self.subjects[row]).collect();
         self.members = order.iter().map(|&row| self.members[row].clone()).collect();
     }
-}
-
-/// Rotates the rows, which keeps their distances, so that the few axes that a kd-tree can use hold
-/// most of the variance.
-fn turn_to_principal_axes(vectors: &mut Array2<f32>) {
-    let stride = vectors.nrows().div_ceil(AXES_SAMPLE).max(1);
-    let sample: ArrayView2<f32> = vectors.slice(s![..;stride, ..]);
-    let Some(mean) = sample.mean_axis(Axis(0)) else { return };
-    let centred = (&sample - &mean).mapv(f64::from);
-    let (_, axes) = symmetric_eigen(gram(centred.t()).view());
-    let rotation = Projection::new(mean, axes.mapv(|value| value as f32).view());
-    let tasks: Vec<_> = vectors.axis_chunks_iter_mut(Axis(0), ROWS_PER_TASK).collect();
-    tasks.into_par_iter().for_each(|mut rows| {
-        let turned = rotation.dense(rows.view());
-        rows.assign(&turned);
-    });
 }

@@ -1,7 +1,6 @@
 //! A labelled source whose faces can be read again, a few at a time.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
 
 use super::split::People;
 use super::{Observer, limits, preprocess};
@@ -10,7 +9,7 @@ use crate::codec::{Components, Request};
 use crate::job::{Decoded, Domain, Input, Outcome, Reader, stream};
 use crate::model::{Digest, digest};
 use crate::plane::{Eyes, Plane};
-use crate::source::{Entry, Identity, Loaded, Record, Skip, Source};
+use crate::source::{Entry, Identity, Loaded, Origin, Record, Skip, Source};
 use crate::transform::resample::resize;
 
 /// A face in memory, or why it could not be read.
@@ -27,7 +26,7 @@ pub(super) struct Listing {
 }
 
 enum Store {
-    Source(PathBuf),
+    Source(Origin),
     Memory(Vec<Held>),
 }
 
@@ -41,9 +40,9 @@ pub struct Dataset {
 impl Dataset {
     /// Lists the faces of the source at `path`. Their images stay where they are, unless the source
     /// can be read only once.
-    pub fn open(path: impl AsRef<Path>, observe: Observer) -> Result<Self, Error> {
-        let path = path.as_ref();
-        let source = Source::open(path)?;
+    pub fn open(path: impl Into<Origin>, observe: Observer) -> Result<Self, Error> {
+        let origin: Origin = path.into();
+        let (source, path) = (Source::open(origin.clone())?, &origin.path);
         let once_only = !path.is_dir() && !path.is_file();
         let (mut faces, mut held, mut bytes) = (Vec::new(), Vec::new(), 0);
         for (file, entry) in source.enumerate() {
@@ -77,7 +76,7 @@ impl Dataset {
         if faces.iter().all(|face| face.content.is_none()) {
             return Err(Error::Settings(format!("{}: no face could be read", path.display())));
         }
-        let store = if once_only { Store::Memory(held) } else { Store::Source(path.to_owned()) };
+        let store = if once_only { Store::Memory(held) } else { Store::Source(origin.again()) };
         Ok(Self { faces, store })
     }
 
@@ -146,11 +145,13 @@ impl Dataset {
             Store::Memory(held) => Box::new(chosen.iter().map(|&at| Pick::Held(held[at].clone()))),
             Store::Source(path) => {
                 let mut places = chosen.iter().map(|&face| self.faces[face].place).peekable();
-                Box::new(Source::open(path)?.enumerate().filter_map(move |(file, entry)| {
-                    let here = std::iter::from_fn(|| places.next_if(|place| place.0 == file));
-                    let numbers: Vec<_> = here.map(|place| place.1).collect();
-                    (!numbers.is_empty()).then_some(Pick::File(entry, numbers))
-                }))
+                Box::new(Source::open(path.clone())?.enumerate().filter_map(
+                    move |(file, entry)| {
+                        let here = std::iter::from_fn(|| places.next_if(|place| place.0 == file));
+                        let numbers: Vec<_> = here.map(|place| place.1).collect();
+                        (!numbers.is_empty()).then_some(Pick::File(entry, numbers))
+                    },
+                ))
             }
         };
         Ok(picks)

@@ -1,6 +1,6 @@
 //! A gallery laid open for measurement: who each face is, and every distance to it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use ndarray::{ArrayView1, Axis};
@@ -10,6 +10,7 @@ use super::thinned::Thinned;
 use super::{Dataset, Observer, Plan};
 use crate::Error;
 use crate::gallery::{Gallery, Member, Roster};
+use crate::job::{Input, Outcome};
 use crate::model::{Model, Refusal, Settings, Workspace, digest};
 use crate::search::{Index, Neighbour, Strategy};
 use crate::source::{Identity, Record, canonical_id};
@@ -36,7 +37,7 @@ pub(super) struct Extent {
 /// What one search came to.
 #[derive(Clone, Debug)]
 pub(super) struct Search {
-    /// Whether the probe's person is in the gallery.
+    /// Whether the probe's person is in the gallery, or was meant to be.
     pub is_mated: bool,
     pub rank: Rank,
     pub wins_vote: bool,
@@ -61,6 +62,8 @@ pub struct Matcher {
     roster: Arc<Roster>,
     /// The ascending rows of each person's faces.
     rows_of: HashMap<String, Vec<usize>>,
+    /// The labels of the gallery's faces that were skipped.
+    unenrolled: HashSet<String>,
 }
 
 impl Matcher {
@@ -73,7 +76,23 @@ impl Matcher {
         observe: Observer,
     ) -> Result<Self, Error> {
         let model = Model::train(dataset.select(&plan.training)?, settings, &mut *observe)?;
-        Self::new(Gallery::enrol(model, dataset.select(&plan.gallery)?, strategy, observe)?)
+        Self::enrol(model, dataset.select(&plan.gallery)?, strategy, observe)
+    }
+
+    pub(super) fn enrol(
+        model: Model,
+        faces: impl Iterator<Item: Input> + Send,
+        strategy: Strategy,
+        observe: Observer,
+    ) -> Result<Self, Error> {
+        let mut labels = Vec::new();
+        let gallery = Gallery::enrol(model, faces, strategy, |outcome| {
+            if let Outcome::Skipped(skip) = outcome {
+                labels.push(skip.identity.label.clone());
+            }
+            observe(outcome);
+        })?;
+        Ok(Self::new(gallery)?.with_unenrolled(labels))
     }
 
     /// Takes a gallery that is ready. A stored one is read into memory.
@@ -82,7 +101,13 @@ impl Matcher {
         for (row, member) in roster.members().iter().enumerate() {
             rows_of.entry(member.label.clone()).or_default().push(row);
         }
-        Ok(Self { gallery, roster, rows_of })
+        Ok(Self { gallery, roster, rows_of, unenrolled: HashSet::new() })
+    }
+
+    /// Takes the labels of faces that were meant for the gallery and were skipped. Probes of such
+    /// people are misses and not strangers, or a method would gain by refusing hard faces.
+    pub fn with_unenrolled(self, labels: Vec<String>) -> Self {
+        Self { unenrolled: labels.into_iter().collect(), ..self }
     }
 
     /// The model that makes the templates.
@@ -111,8 +136,7 @@ impl Matcher {
     }
 
     fn distance(&self, template: &[f32], row: usize) -> f32 {
-        let member = self.index().vectors().index_axis_move(Axis(0), row);
-        self.model().settings().metric.distance(template, member.to_slice().expect("a plain row"))
+        self.model().settings().metric.distance(template, self.index().vector(row))
     }
 
     /// Searches for each record, or says why it cannot be a probe.
@@ -181,7 +205,7 @@ impl Matcher {
         let salt = digest(bytemuck::cast_slice(template)) as usize;
         let ([mated, non_mated], others) = (extent.strides, self.members().len() - own.len());
         Search {
-            is_mated: !own.is_empty(),
+            is_mated: !own.is_empty() || self.unenrolled.contains(person),
             rank: rank_of(person, nearest.iter().take(extent.depth).map(label)),
             wins_vote: vote(&voters) == Some(&person),
             nearest: nearest[0].distance,

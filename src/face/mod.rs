@@ -4,16 +4,19 @@
 
 mod located;
 mod locator;
+mod look;
+mod page;
 mod pose;
 mod pyramid;
+mod search;
 #[cfg(test)]
 mod tests;
 mod thumbnail;
 
-pub use located::Face;
+pub use located::{Absence, Face};
 pub use locator::{Align, Locator};
 #[cfg(test)]
-pub(crate) use locator::{FINE, ROUGH};
+pub(crate) use look::{FINE, JUDGE, ROUGH};
 pub use pyramid::Window;
 pub use thumbnail::Thumbnail;
 

@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use ndarray::{Array1, Array2, Axis, s};
+use ndarray::{Array1, Array2, Axis, concatenate, s};
 
 use super::*;
 use crate::codec::Resolution;
@@ -104,13 +104,22 @@ fn reframed_probes_are_recognised_only_with_alignment() {
 }
 
 #[test]
-fn given_eyes_win_unless_implausible() {
+fn given_eyes_choose_the_face_unless_there_is_none_at_them() {
+    let two = concatenate![Axis(1), orl(1, 1).samples, orl(2, 1).samples];
+    let two = SampledPlane::from_pixels(two.as_standard_layout().into_owned());
+    assert_eq!(
+        located(&Thumbnail::new(&two, None), Align::Auto).absence(),
+        Some(Absence::Several(2))
+    );
+    let first =
+        found(&Thumbnail::new(&SampledPlane::from_pixels(orl(1, 1).samples), None)).unwrap();
+    for eyes in [first, Eyes { right: first.left, left: first.right }] {
+        assert!(error(found(&Thumbnail::new(&two, Some(eyes))).unwrap(), first) < 0.2);
+    }
+
     let searched = found(&portrait(1, None));
     let given = Eyes { right: [20.0, 150.0], left: [60.0, 155.0] };
-    let swapped = Eyes { right: given.left, left: given.right };
-    for eyes in [given, swapped] {
-        assert!(error(found(&portrait(1, Some(eyes))).unwrap(), given) < 1e-4);
-    }
+    assert_eq!(found(&portrait(1, Some(given))), searched);
     for left in [[21.0, 150.0], [25.0, 190.0], [400.0, 150.0], [f32::NAN, 150.0]] {
         assert_eq!(found(&portrait(1, Some(Eyes { left, ..given }))), searched, "{left:?}");
     }
@@ -125,14 +134,17 @@ fn a_small_face_off_centre_is_found_and_gets_a_close_up() {
             let framing = Framing { zoom: 0.5 + 0.04 * (person % 7) as f32, roll: 0.0, centre };
             let moved = Eyes { right: framing.place(eyes.right), left: framing.place(eyes.left) };
             let luma = framing.portrait(&orl(person, 1));
-            let face = located(&Thumbnail::new(&luma, None), Align::Auto);
-            let closer = face.close_up_side().and_then(|_| found(&face.closer(&luma)));
+            let mut face = located(&Thumbnail::new(&luma, None), Align::Auto);
+            let closer = face.closer_side().and_then(|_| {
+                Locator::default().look_closer(&mut face, &luma);
+                found(&face.thumbnail)
+            });
             closer.map_or(f32::INFINITY, |eyes| error(eyes, moved))
         })
         .collect();
     errors.sort_by(f32::total_cmp);
     assert!(errors[20] < 0.07 && errors[37] < 0.2, "{errors:?}");
-    assert_eq!(located(&portrait(3, None), Align::Auto).close_up_side(), None);
+    assert_eq!(located(&portrait(3, None), Align::Auto).closer_side(), None);
 }
 
 #[test]

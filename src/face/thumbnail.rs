@@ -1,14 +1,20 @@
 //! The small grey picture that is all that recognition sees of a photograph.
 
-use ndarray::{ArrayView2, Axis, s};
+use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
+use super::pose::{Frame, Pose};
 use crate::plane::{Eyes, SampledPlane, grey_level};
 use crate::simd::dispatch;
 use crate::transform::resample::resample;
 
 const LEN: usize = Thumbnail::WIDTH * Thumbnail::HEIGHT;
+/// A close-up's width, and how far its middle lies below the eyes, in eye distances.
+pub(super) const CLOSE_UP_WIDTH: f32 = 3.4;
+const CLOSE_UP_DROP: f32 = 0.25;
+/// Grey levels by which the samples of a blank image may differ.
+const BLANK_LEVELS: u8 = 3;
 
 /// A whole photograph, stretched to a fixed number of 8-bit samples.
 ///
@@ -46,38 +52,31 @@ impl Thumbnail {
         Self { samples: Samples(samples), image_size: luma.image_size, eyes, close_up: None }
     }
 
-    /// Adds a close-up of the part of `luma` that has this top left `corner` and `size`, in pixels.
-    pub(super) fn with_close_up(
-        self,
-        luma: &SampledPlane,
-        corner: [f32; 2],
-        size: [usize; 2],
-    ) -> Self {
-        // The plane is cut first, since the resampler chooses its filter by the plane's size.
-        let [across, down] = [0, 1].map(|axis| {
-            let count = luma.samples.len_of(Axis(1 - axis));
-            let sample = |pixel: f32| (pixel - luma.origin[axis]) / luma.step[axis];
-            let margin = size[axis] as f32 / 16.0;
-            let first = (sample(corner[axis] - margin) as usize).min(count - 1);
-            let last = sample(corner[axis] + size[axis] as f32 + margin) as usize + 2;
-            first..last.clamp(first + 1, count)
-        });
-        let origin = |axis: usize, first: usize| {
-            luma.origin[axis] + first as f32 * luma.step[axis] - corner[axis]
-        };
-        let part = SampledPlane {
-            origin: [origin(0, across.start), origin(1, down.start)],
-            samples: luma.samples.slice(s![down, across]).to_owned(),
-            image_size: size,
-            ..*luma
-        };
+    /// Adds a close-up from `luma` of the face at `pose`, framed as in a passport.
+    pub(super) fn add_close_up(&mut self, luma: &SampledPlane, frame: Frame, pose: Pose) {
+        let width = (CLOSE_UP_WIDTH * pose.scale() * frame.unit).round().max(1.0);
+        let size = [width, (width * Self::HEIGHT as f32 / Self::WIDTH as f32).round()];
+        let middle = pose.point([0.0, CLOSE_UP_DROP]);
+        let corner = [0, 1].map(|axis| (middle[axis] * frame.unit - size[axis] / 2.0).round());
         let eyes = self.eyes.map(|eyes| eyes.moved(corner.map(|at| -at)));
-        let thumbnail = Self::new(&part, eyes);
-        Self { close_up: Some(CloseUp { corner, thumbnail }.into()), ..self }
+        let thumbnail = Self::new(&luma.part(corner, size.map(|side| side as usize)), eyes);
+        self.close_up = Some(CloseUp { corner, thumbnail }.into());
+    }
+
+    /// Whether all its samples are of about one grey.
+    pub(super) fn is_blank(&self) -> bool {
+        let first = self.bytes()[0];
+        self.bytes().iter().all(|sample| sample.abs_diff(first) <= BLANK_LEVELS)
+    }
+
+    /// Whether the face is looked for in a square image, as identity QR codes hold.
+    pub(super) fn is_square(&self) -> bool {
+        let [width, height] = self.nearest_view().0.image_size;
+        self.close_up.is_none() && width.abs_diff(height) <= width / 32
     }
 
     /// The picture in which to look for the face, and its top left pixel in the photograph.
-    pub(super) fn nearest_view(&self) -> (&Self, [f32; 2]) {
+    pub(crate) fn nearest_view(&self) -> (&Self, [f32; 2]) {
         self.close_up.as_ref().map_or((self, [0.0; 2]), |it| (&it.thumbnail, it.corner))
     }
 

@@ -14,6 +14,24 @@ pub const WINDOW: Window = Window { columns: 52, rows: 52, eye_distance: 20.0, e
 /// The network. Its outputs come in order of variance, so the first few make a shorter template.
 pub static NETWORK: LazyLock<Network> = network::embedded!("compact.i8");
 
+/// Shares of the pairs of strangers, and the distance that each falls within, in whichever group has
+/// the nearest strangers. `training/measure_groups.py` prints them.
+pub const STRANGERS: [(f32, f32); 8] = [
+    (0.005, 1.034),
+    (0.01, 1.068),
+    (0.02, 1.106),
+    (0.05, 1.161),
+    (0.1, 1.21),
+    (0.25, 1.285),
+    (0.5, 1.358),
+    (1.0, 1.6),
+];
+/// Below the first of those, the share goes as the distance to this power.
+pub const TAIL_EXPONENT: f64 = 20.0;
+/// About the standard deviation of the logarithms of their distances. It sets the lead that a match
+/// needs over its crowd, and is the least at which `scripts/measure-decisions` finds the rates to hold.
+pub const SPREAD: f32 = 0.047;
+
 /// The network's inputs for `faces`, one after another.
 pub fn pictures(faces: &[Face]) -> Vec<u8> {
     let mut pictures = vec![0; faces.len() * WINDOW.len()];

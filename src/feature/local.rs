@@ -188,7 +188,7 @@ fn curvature<S: Simd>(simd: S, plane: &[f32; GRID_LEN], out: &mut [f32]) {
     }
 
     let scale = ((2 * CELL_ROWS * CELL_COLUMNS) as f32).sqrt().recip();
-    for (bends, out) in pooled.iter().zip(out.chunks_exact_mut(BENDS * CELL_COLUMNS)) {
+    for (bends, out) in pooled.iter().zip(out.as_chunks_mut::<{ BENDS * CELL_COLUMNS }>().0) {
         let mut columns = [zero; WIDTH];
         for (left, columns) in (0..).step_by(LANES).zip(columns.as_chunks_mut().0) {
             for (vector, bend) in columns.iter_mut().zip(bends) {
@@ -205,7 +205,7 @@ fn curvature<S: Simd>(simd: S, plane: &[f32; GRID_LEN], out: &mut [f32]) {
             let total = sum.reduce_sum() + CELL_FLOOR * (CELL * CELL) as f32;
             *cell = (sum / total).sqrt() * scale;
         }
-        for (column, out) in out.chunks_exact_mut(2 * BENDS).enumerate() {
+        for (column, out) in out.as_chunks_mut::<{ 2 * BENDS }>().0.iter_mut().enumerate() {
             // A mirror swaps the two diagonal directions.
             let opposite = cells[CELL_COLUMNS - 1 - column].to_array();
             let mirrored = f32x8::load_array(simd, [0, 3, 2, 1, 4, 7, 6, 5].map(|at| opposite[at]));

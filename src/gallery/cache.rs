@@ -40,9 +40,12 @@ fn open(store: &Store) -> Result<Option<Cache>> {
 
 fn write(store: &Store, dims: usize) -> Result<()> {
     let header = store.header()?;
-    let mut writer =
-        StoredWriter::create(&path(store), header.faces, dims, header.settings.metric)?;
-    store.each_name(0, |key, _, _| Ok(writer.push(key.cast_unsigned(), &store.template(key)?)?))?;
+    let rows = header.faces.saturating_sub(store.without_template()?.len());
+    let mut writer = StoredWriter::create(&path(store), rows, dims, header.settings.metric)?;
+    store.each_by_id(0, |key, _| match store.template(key)? {
+        faceless if faceless.is_empty() => Ok(()),
+        template => Ok(writer.push(key.cast_unsigned(), &template)?),
+    })?;
     Ok(writer.finish(&store.stamp()?)?)
 }
 

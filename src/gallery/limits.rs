@@ -25,3 +25,11 @@ pub const RETRAINING_SHARE: usize = 4;
 pub fn unindexed_faces(faces: usize) -> usize {
     (faces / 100).max(1024)
 }
+
+/// Stored copies of one image among which a face that has moved is looked for.
+pub const MOVED_COPIES: usize = 256;
+
+/// The most faces near a probe that are looked through for other people than its first candidate.
+pub const DEEPEST_SEARCH: usize = 320;
+/// How many times deeper each search is than the one that did not reach them.
+pub const DEEPENING: usize = 8;

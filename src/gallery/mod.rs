@@ -6,27 +6,34 @@
 //! wait for another process, a damaged index, and a model that has to be trained anew.
 
 mod cache;
+mod deciding;
 mod domain;
-mod indexed;
+mod faceless;
 mod limits;
+mod live;
 mod roster;
 mod store;
 mod training;
+mod view;
 mod writer;
 
-use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, Axis};
 
-use self::indexed::{Indexed, View};
+pub use self::deciding::Answer;
+pub(crate) use self::deciding::Matches;
+use self::live::Live;
+pub(crate) use self::roster::Gathering;
 pub use self::roster::{Member, Roster};
 pub use self::store::{FORMAT, MODEL_REVISION, ModelSummary, SharedModel, Store, Summary};
+use self::view::{Near, Neighbours, View};
 pub use self::writer::{Event, Tally, Writer};
 use crate::job::{Input, Intake, Outcome, Photos, Stage, stream, try_stream};
 use crate::model::{Model, Refusal, Settings, Workspace};
-use crate::search::{Stamp, Strategy};
-use crate::source::{Record, Source};
+use crate::search::Strategy;
+use crate::source::{Identity, Origin, Record, Source};
 use crate::{Error, Listing};
 
 /// A gallery face that is near a probe.
@@ -40,36 +47,39 @@ pub struct Candidate {
     pub distance: f32,
 }
 
-/// Known faces, ready to be searched.
+/// Known faces, ready to be searched. A stored gallery is searched as it is at that moment: with
+/// later enrolments, and without faces that have been erased.
 pub struct Gallery {
     model: Model,
-    faces: usize,
-    templates: Templates,
-    /// The state in which a stored gallery was opened.
-    stamp: Option<Stamp>,
+    faces: Faces,
+    /// The depth that searches have been seen to need. It changes no answer.
+    depth: AtomicUsize,
 }
 
-/// Where a gallery's templates are.
-enum Templates {
-    Held(Arc<Roster>),
-    Indexed(Box<Indexed>),
+/// Where a gallery's faces are.
+enum Faces {
+    Held(View),
+    Stored(Box<Live>),
 }
 
 impl Gallery {
     /// Trains a model on the source at `path` and enrols all of it. `observe` hears once of each
     /// input, and is where to learn of those that were skipped.
     pub fn from_source(
-        path: impl AsRef<Path>,
+        path: impl Into<Origin>,
         settings: &Settings,
         strategy: Strategy,
         mut observe: impl FnMut(&Outcome<()>),
     ) -> Result<Self, Error> {
+        if let Some(model) = Model::built_in(settings)? {
+            return Self::enrol(model, Source::open(path)?, strategy, observe);
+        }
         let mut skipped = Vec::new();
         let hold_skips = |outcome: &Outcome<()>| {
             skipped.extend(matches!(outcome, Outcome::Skipped(_)).then(|| outcome.clone()));
         };
         // The source is read twice so that no more than the training sample is ever in memory.
-        let [training, enrolment] = Source::open_twice(path.as_ref())?;
+        let [training, enrolment] = Source::open_twice(path.into())?;
         let model = Model::train(training, settings, hold_skips)
             .inspect_err(|_| skipped.iter().for_each(&mut observe))?;
         Self::enrol(model, enrolment, strategy, observe)
@@ -84,31 +94,30 @@ impl Gallery {
         choose: impl FnOnce(Settings) -> Settings,
         strategy: Strategy,
     ) -> Result<Self, Error> {
-        let (model, faces, stamp, templates) = store.read(|| {
+        let (model, hash) = store.read(|| {
             let store::Header { settings, faces, .. } = store.header()?;
             if faces == 0 {
                 return Err(store::Fault::Refused("the gallery holds no faces".into()));
             }
-            let (wanted, stamp) = (choose(domain::unasked(settings.clone())), store.stamp()?);
+            let wanted = choose(domain::unasked(settings.clone()));
             domain::expect_asked(&settings, &wanted)?;
-            let Some(SharedModel { model, pedigree, .. }) = store.model()? else {
-                let settings =
-                    Settings { domain: wanted.domain, ..settings }.with_network_of(&wanted);
-                let model = training::stand_in(&store, &settings)?.model.adopt(&wanted)?;
-                let roster = Roster::project(&store, &model, strategy)?;
-                return Ok((model, faces, stamp, Ok(roster)));
+            let (shared, is_stored) = match store.model()? {
+                Some(shared) => (shared, true),
+                None => {
+                    let settings = Settings { domain: wanted.domain, ..settings };
+                    (training::stand_in(&store, &settings.with_network_of(&wanted))?, false)
+                }
             };
-            let model = model.adopt(&wanted)?;
-            let roster = View::read(&store, &model, strategy)?.into_roster();
-            Ok((model, faces, stamp, roster.map_err(|view| (view, pedigree.hash))))
+            Ok((shared.model.adopt(&wanted)?, is_stored.then_some(shared.pedigree.hash)))
         })?;
-        let templates = match templates {
-            Ok(roster) => Templates::Held(roster.into()),
-            Err((view, hash)) => {
-                Templates::Indexed(Indexed::new(store, view, hash, strategy).into())
-            }
-        };
-        Ok(Self { model, faces, templates, stamp: Some(stamp) })
+        let faces = Faces::Stored(Live::open(store, &model, hash, strategy)?.into());
+        Ok(Self { model, faces, depth: 0.into() })
+    }
+
+    /// A gallery of faces whose templates `model` has made.
+    pub(crate) fn of(model: Model, faces: Gathering, strategy: Strategy) -> Self {
+        let roster = faces.finish(&model, strategy).expect("templates have one length");
+        Self { model, faces: Faces::Held(View::of(roster)), depth: 0.into() }
     }
 
     /// Enrols `inputs` under a model that is already trained.
@@ -133,7 +142,7 @@ impl Gallery {
             let settle = |row| match row {
                 Ok(template) => Ok(Ok(template)),
                 Err(Refusal::Incomparable(cause)) => Ok(Err(cause)),
-                Err(Refusal::Unreadable(cause)) => Err(cause),
+                Err(Refusal::Unreadable(cause) | Refusal::Faceless(cause)) => Err(cause),
             };
             model
                 .templates_by(intake, Photos::Records(records), workspace)
@@ -141,14 +150,11 @@ impl Gallery {
                 .map(settle)
                 .collect()
         };
-        let (mut members, mut templates) = (Vec::new(), Vec::new());
+        let mut faces = Gathering::default();
         stream(inputs, embed, |outcome| {
             let (notice, face) = outcome.split();
             match face {
-                Some((identity, Ok(template))) => {
-                    members.push(Member::from(identity));
-                    templates.extend(template);
-                }
+                Some((identity, Ok(template))) => faces.push(identity, &template),
                 Some((identity, Err(cause))) => {
                     return Err(Error::Incomparable { id: identity.id, cause });
                 }
@@ -157,15 +163,7 @@ impl Gallery {
             observe(&notice);
             Ok(())
         })?;
-        if members.is_empty() {
-            return Err(Error::NoFaces);
-        }
-
-        let faces = members.len();
-        roster::sort_by_id(&mut members, &mut templates);
-        let roster = Roster::new(members, templates, &model, strategy);
-        let templates = Templates::Held(roster.expect("templates have one length").into());
-        Ok(Self { model, faces, templates, stamp: None })
+        Some(Self::of(model, faces, strategy)).filter(|it| it.faces() > 0).ok_or(Error::NoFaces)
     }
 
     /// The model that made the templates.
@@ -175,24 +173,110 @@ impl Gallery {
 
     /// The number of faces.
     pub fn faces(&self) -> usize {
-        self.faces
+        match &self.faces {
+            Faces::Held(view) => view.faces,
+            Faces::Stored(live) => live.faces(),
+        }
     }
 
-    /// What the shards of a job must agree on: the state of a stored gallery, or else the ids and
-    /// labels of the faces.
+    /// What the shards of a job must agree on: the states of a stored gallery that were searched, or
+    /// else the ids and labels of the faces.
     pub fn listing(&self) -> Result<Listing, Error> {
-        Ok(match &self.stamp {
-            Some(stamp) => Listing::of_state(self.faces, stamp),
-            None => self.roster()?.members().iter().map(Member::names).collect(),
+        Ok(match &self.faces {
+            Faces::Held(view) => view.held.members().iter().map(Member::names).collect(),
+            Faces::Stored(live) => Listing::of_state(live.faces(), &live.stamps()),
         })
     }
 
     /// Every face's name and template. For a large stored gallery, each call reads them all.
     pub fn roster(&self) -> Result<Arc<Roster>, Error> {
-        match &self.templates {
-            Templates::Held(roster) => Ok(roster.clone()),
-            Templates::Indexed(indexed) => indexed.roster(&self.model).map(Arc::new),
+        match &self.faces {
+            Faces::Held(view) => Ok(view.held.clone()),
+            Faces::Stored(live) => live.ask(&self.model, |store, all, strategy| match all {
+                Some(roster) => Ok(roster.clone()),
+                None => Roster::read(store, 0, &self.model, strategy).map(Arc::new),
+            }),
         }
+    }
+
+    /// The gallery as it is now, all in memory.
+    pub(crate) fn in_memory(&self) -> Result<Self, Error> {
+        let faces = Faces::Held(View::of(self.roster()?));
+        Ok(Self { model: self.model.clone(), faces, depth: 0.into() })
+    }
+
+    /// The names of the columns that its faces brought from their manifests.
+    pub fn column_names(&self) -> Result<Vec<String>, Error> {
+        match &self.faces {
+            Faces::Held(view) => Ok(view.held.column_names()),
+            Faces::Stored(live) => live.ask(&self.model, |store, _, _| Ok(store.column_names()?)),
+        }
+    }
+
+    /// The faces whose labels are `wanted`, each with its template.
+    pub fn labelled(
+        &self,
+        wanted: impl Fn(&str) -> bool,
+    ) -> Result<Vec<(Identity, Vec<f32>)>, Error> {
+        let among = |roster: &Roster| {
+            let rows = (0..).zip(roster.members()).filter(|(_, face)| wanted(&face.label));
+            rows.map(|(row, _)| (roster.identity(row), roster.index().vector(row).into())).collect()
+        };
+        match &self.faces {
+            Faces::Held(view) => Ok(among(&view.held)),
+            Faces::Stored(live) => live.ask(&self.model, |store, all, _| {
+                if let Some(roster) = all {
+                    return Ok(among(roster));
+                }
+                let mut faces = Vec::new();
+                for (key, facts) in store.labelled(&wanted)? {
+                    faces.push((facts.identity, store.template(key)?));
+                }
+                faces.retain(|(_, template)| !template.is_empty());
+                Ok(faces)
+            }),
+        }
+    }
+
+    /// What `judge` makes of the faces near each row of `templates`. It sees `depth` of them or more,
+    /// and is asked again with more whenever it gives `None`.
+    fn consult<T>(
+        &self,
+        templates: ArrayView2<f32>,
+        depth: usize,
+        judge: impl Fn(usize, &Neighbours) -> store::Result<Option<T>>,
+    ) -> Result<Vec<T>, Error> {
+        let mut answers: Vec<_> = (0..templates.nrows()).map(|_| None).collect();
+        let mut rows: Vec<usize> = (0..templates.nrows()).collect();
+        let mut depth = depth.max(self.depth.load(Ordering::Relaxed));
+        while !rows.is_empty() {
+            let answer = |view: &View, store: Option<&Store>, found: Vec<Vec<Near>>| {
+                if view.faces == 0 {
+                    return Err(store::Fault::Refused("it has no usable face left".into()));
+                }
+                let judged = rows.iter().zip(found).map(|(&row, near)| {
+                    let is_deepest = near.len() < depth || depth >= limits::DEEPEST_SEARCH;
+                    judge(row, &Neighbours { near: &near, is_deepest, view, store })
+                });
+                judged.collect::<store::Result<Vec<_>>>()
+            };
+            let pending = templates.select(Axis(0), &rows);
+            let judged = match &self.faces {
+                Faces::Held(view) => {
+                    let found = view.search(pending.view(), depth).expect("memory does not fail");
+                    answer(view, None, found).map_err(|_| Error::NoFaces)?
+                }
+                Faces::Stored(live) => live.consult(&self.model, pending.view(), depth, answer)?,
+            };
+            rows.iter().zip(judged).for_each(|(&row, judged)| answers[row] = judged);
+            rows.retain(|&row| answers[row].is_none());
+            depth = depth.saturating_mul(limits::DEEPENING).min(limits::DEEPEST_SEARCH);
+            // Where people have many photographs, later batches are spared the shallow search.
+            if rows.len() > templates.nrows().div_ceil(4) {
+                self.depth.fetch_max(depth, Ordering::Relaxed);
+            }
+        }
+        Ok(answers.into_iter().flatten().collect())
     }
 
     /// The `top` nearest faces for each row of `templates`, nearest first, with ties by id.
@@ -201,10 +285,7 @@ impl Gallery {
         templates: ArrayView2<f32>,
         top: usize,
     ) -> Result<Vec<Vec<Candidate>>, Error> {
-        match &self.templates {
-            Templates::Held(roster) => Ok(roster.nearest(templates, top)),
-            Templates::Indexed(indexed) => indexed.nearest(&self.model, templates, top),
-        }
+        self.consult(templates, top, |_, neighbours| neighbours.candidates(top).map(Some))
     }
 
     /// Finds the `top` nearest faces for each probe, nearest first, and hands them to `deliver` in
@@ -216,24 +297,34 @@ impl Gallery {
         top: usize,
         deliver: impl FnMut(Outcome<Vec<Candidate>>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let intake = self.model.settings().intake();
-        let search = |workspace: &mut Workspace, records: &[Record]| {
-            self.identify_batch(&intake, records, top, workspace)
-        };
-        try_stream(probes, search, deliver, E::from)
+        self.stream(probes, |templates| self.nearest(templates, top), deliver)
     }
 
-    /// The candidates of each record, or why it has none.
-    pub(crate) fn identify_batch(
+    /// Delivers what `search` finds for the template of each probe.
+    fn stream<T: Send, E: From<Error>>(
+        &self,
+        probes: impl Iterator<Item: Input> + Send,
+        search: impl Fn(ArrayView2<f32>) -> Result<Vec<T>, Error> + Sync,
+        deliver: impl FnMut(Outcome<T>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let intake = self.model.settings().intake();
+        let work = |workspace: &mut Workspace, records: &[Record]| {
+            self.search_batch(&intake, records, workspace, &search)
+        };
+        try_stream(probes, work, deliver, E::from)
+    }
+
+    /// What `search` finds for each record, or why it has no template.
+    pub(crate) fn search_batch<T>(
         &self,
         intake: &Intake,
         records: &[Record],
-        top: usize,
         workspace: &mut Workspace,
-    ) -> Result<Vec<Result<Vec<Candidate>, String>>, Error> {
+        search: impl Fn(ArrayView2<f32>) -> Result<Vec<T>, Error>,
+    ) -> Result<Vec<Result<T, String>>, Error> {
         let templates = self.model.templates_by(intake, Photos::Records(records), workspace);
-        let candidates = self.nearest(templates.rows(), top)?;
-        let results = templates.by_record(candidates).map(|row| row.map_err(Refusal::into_cause));
+        let found = search(templates.rows())?;
+        let results = templates.by_record(found).map(|row| row.map_err(Refusal::into_cause));
         let results = results.collect();
         workspace.reader.stopwatch.lap(Stage::Search);
         Ok(results)

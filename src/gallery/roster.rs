@@ -1,15 +1,12 @@
 //! Faces in memory: their names, and an index of their templates.
 
-use std::collections::{HashMap, HashSet};
-
-use ndarray::{Array2, ArrayView2};
+use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::store::{Fault, Key, Result, Store};
-use super::{Candidate, training};
 use crate::model::Model;
-use crate::search::{Index, Neighbour, Strategy};
-use crate::source::Identity;
+use crate::search::{Index, Strategy};
+use crate::source::{Columns, Identity, LabelOrigin};
 
 /// The name of a gallery face.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,45 +30,66 @@ impl From<Identity> for Member {
     }
 }
 
-/// Sorts members, and their rows of `values` with them, without a second copy of either.
-pub(super) fn sort_by_id(members: &mut [Member], values: &mut [f32]) {
-    let len = values.len() / members.len().max(1);
-    let mut order: Vec<usize> = (0..members.len()).collect();
-    order.par_sort_by_key(|&row| members[row].names());
-    // Each cycle of the permutation is followed once, and its rows are marked as in place.
-    for start in 0..order.len() {
-        let mut row = start;
-        loop {
-            let from = std::mem::replace(&mut order[row], row);
-            if from == start || from == row {
-                break;
+/// Faces that are being gathered for a [`Roster`].
+#[derive(Default)]
+pub(crate) struct Gathering {
+    members: Vec<Member>,
+    details: Vec<(LabelOrigin, Columns)>,
+    templates: Vec<f32>,
+}
+
+impl Gathering {
+    pub fn push(&mut self, identity: Identity, template: &[f32]) {
+        let Identity { id, label, label_origin, columns, .. } = identity;
+        self.members.push(Member { id, label });
+        self.details.push((label_origin, columns));
+        self.templates.extend(template);
+    }
+
+    /// Sorts the faces by id, without a second copy of them.
+    fn sort(&mut self) {
+        let Self { members, details, templates: values } = self;
+        let len = values.len() / members.len().max(1);
+        let mut order: Vec<usize> = (0..members.len()).collect();
+        order.par_sort_by_key(|&row| members[row].names());
+        // Each cycle of the permutation is followed once, and its rows are marked as in place.
+        for start in 0..order.len() {
+            let mut row = start;
+            loop {
+                let from = std::mem::replace(&mut order[row], row);
+                if from == start || from == row {
+                    break;
+                }
+                members.swap(row, from);
+                details.swap(row, from);
+                let rows = [row, from].map(|row| row * len..(row + 1) * len);
+                let [here, there] = values.get_disjoint_mut(rows).expect("two different rows");
+                here.swap_with_slice(there);
+                row = from;
             }
-            members.swap(row, from);
-            let rows = [row, from].map(|row| row * len..(row + 1) * len);
-            let [here, there] = values.get_disjoint_mut(rows).expect("two different rows");
-            here.swap_with_slice(there);
-            row = from;
         }
+    }
+
+    pub fn finish(mut self, model: &Model, strategy: Strategy) -> Result<Roster> {
+        self.sort();
+        let Self { members, details, templates } = self;
+        let templates = Array2::from_shape_vec((members.len(), model.dims()), templates)
+            .map_err(|_| Fault::Damaged("the templates do not fit the model".into()))?;
+        let index = Index::new(templates, model.settings().metric, strategy);
+        Ok(Roster { members, details, index })
     }
 }
 
 /// Faces in order of id, so that the index, which breaks ties by row, breaks them by id.
 pub struct Roster {
     members: Vec<Member>,
+    details: Vec<(LabelOrigin, Columns)>,
     index: Index,
 }
 
 impl Roster {
-    /// `templates` are those of the `members`, one after another.
-    pub(super) fn new(
-        members: Vec<Member>,
-        templates: Vec<f32>,
-        model: &Model,
-        strategy: Strategy,
-    ) -> Result<Self> {
-        let templates = Array2::from_shape_vec((members.len(), model.dims()), templates)
-            .map_err(|_| Fault::Damaged("the templates do not fit the model".into()))?;
-        Ok(Self { members, index: Index::new(templates, model.settings().metric, strategy) })
+    pub(super) fn empty(model: &Model) -> Self {
+        Gathering::default().finish(model, Strategy::Scan).expect("no templates fit any model")
     }
 
     /// The stored faces whose keys are above `after`, with their stored templates.
@@ -84,35 +102,27 @@ impl Roster {
         Self::gather(store, after, model, strategy, |key| store.template(key))
     }
 
-    /// All the stored faces, with templates made by another model than the stored one.
-    pub(super) fn project(store: &Store, model: &Model, strategy: Strategy) -> Result<Self> {
-        let mut templates = HashMap::new();
-        training::project(store, model, &HashSet::new(), |some| {
-            templates.extend(some);
-            Ok(())
-        })?;
-        Self::gather(store, 0, model, strategy, |key| {
-            Ok(templates.remove(&key).unwrap_or_default())
-        })
-    }
-
-    fn gather(
+    /// [`Self::read`] with each key's `template`. An empty one marks a picture without a face.
+    pub(super) fn gather(
         store: &Store,
         after: Key,
         model: &Model,
         strategy: Strategy,
         mut template: impl FnMut(Key) -> Result<Vec<f32>>,
     ) -> Result<Self> {
-        let (mut members, mut templates) = (Vec::new(), Vec::new());
-        store.each_name(after, |key, id, label| {
-            members.push(Member { id: id.into(), label: label.into() });
-            templates.extend(template(key)?);
+        let (mut faces, mut count) = (Gathering::default(), 0);
+        store.each_by_id(after, |key, facts| {
+            count += 1;
+            let template = template(key)?;
+            if !template.is_empty() {
+                faces.push(facts.identity, &template);
+            }
             Ok(())
         })?;
         if after == 0 {
-            store.expect_faces(members.len())?;
+            store.expect_faces(count)?;
         }
-        Self::new(members, templates, model, strategy)
+        faces.finish(model, strategy)
     }
 
     /// The face of each row of the index.
@@ -125,12 +135,17 @@ impl Roster {
         &self.index
     }
 
-    pub(super) fn nearest(&self, templates: ArrayView2<f32>, top: usize) -> Vec<Vec<Candidate>> {
-        let candidate = |Neighbour { row, distance }| {
-            let Member { id, label } = self.members[row].clone();
-            Candidate { id, label, distance }
-        };
-        let nearest = self.index.nearest(templates, top);
-        nearest.into_iter().map(|found| found.into_iter().map(candidate).collect()).collect()
+    /// All that is known of the face in `row`, but for its set and group.
+    pub(crate) fn identity(&self, row: usize) -> Identity {
+        let (Member { id, label }, (label_origin, columns)) =
+            (self.members[row].clone(), self.details[row].clone());
+        Identity { id, label, label_origin, set: None, group: None, columns }
+    }
+
+    /// The names of the columns that any face has.
+    pub(super) fn column_names(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        self.details.iter().for_each(|(_, columns)| columns.add_names_to(&mut names));
+        names
     }
 }

@@ -1,16 +1,15 @@
 //! Models and templates from stored faces, the same as their source files would give.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use rayon::prelude::*;
 
 use super::limits::{COMMIT_BYTES, COMMIT_FACES};
-use super::store::{Kept, Key, Result, SharedModel, Store};
+use super::store::{Fault, Kept, Key, Result, SharedModel, Store};
 use crate::Error;
 use crate::job::{BATCH_INPUTS, Outcome, Photos};
 use crate::model::{Examples, Model, Refusal, Sample, Settings, Workspace};
-use crate::source::Source;
+use crate::source::{Origin, Skip, Source};
 
 /// Whether a thumbnail is too little for the method, so that the image must be kept.
 pub fn needs_images(settings: &Settings) -> bool {
@@ -19,6 +18,9 @@ pub fn needs_images(settings: &Settings) -> bool {
 
 /// Trains on the stored faces, less those with the keys in `without`.
 pub fn train(store: &Store, settings: &Settings, without: &HashSet<Key>) -> Result<SharedModel> {
+    if let Some(model) = Model::built_in(settings)? {
+        return Ok(SharedModel::new(model, Vec::new()));
+    }
     let mut sample = Sample::default();
     store.each_facts(|key, facts| {
         if !without.contains(&key) {
@@ -48,7 +50,24 @@ pub fn train(store: &Store, settings: &Settings, without: &HashSet<Key>) -> Resu
 pub fn stand_in(store: &Store, settings: &Settings) -> Result<SharedModel> {
     let lack = store.lack()?;
     log::warn!("note: {lack}, so one is trained for this run; `coeface retrain` stores one");
-    train(store, settings, &HashSet::new())
+    train(store, settings, &HashSet::new()).map_err(|fault| match fault {
+        Fault::Other(Error::NoFaces) => Fault::Refused(
+            "none of its pictures shows a usable face; if they are ready-made crops or profiles, \
+             run `coeface retrain --align none`"
+                .into(),
+        ),
+        fault => fault,
+    })
+}
+
+/// Gives `read` the images of `faces`, or else their thumbnails.
+pub fn with_photos<T>(faces: &[&Kept], as_images: bool, read: impl FnOnce(Photos) -> T) -> T {
+    if as_images {
+        read(Photos::Records(&Vec::from_iter(faces.iter().map(|face| face.record()))))
+    } else {
+        let thumbnails = faces.iter().map(|face| face.picture.thumbnail.clone());
+        read(Photos::Thumbnails(&Vec::from_iter(thumbnails)))
+    }
 }
 
 /// The template of each face, or why it has none.
@@ -56,61 +75,68 @@ pub fn templates(
     model: &Model,
     faces: &[&Kept],
     workspace: &mut Workspace,
-) -> Vec<Result<Vec<f32>, String>> {
-    let (records, thumbnails): (Vec<_>, Vec<_>);
-    let photos = if needs_images(model.settings()) {
-        records = faces.iter().map(|face| face.record()).collect();
-        Photos::Records(&records)
-    } else {
-        thumbnails = faces.iter().map(|face| face.picture.thumbnail.clone()).collect();
-        Photos::Thumbnails(&thumbnails)
-    };
-    let templates = model.templates_by(&model.settings().intake(), photos, workspace);
-    templates.vectors().map(|row| row.map_err(Refusal::into_cause)).collect()
+) -> Vec<Result<Vec<f32>, Refusal>> {
+    with_photos(faces, needs_images(model.settings()), |photos| {
+        model.templates_by(&model.settings().intake(), photos, workspace).vectors().collect()
+    })
 }
 
 /// [`templates`], on all cores.
-pub fn templates_in_parallel(model: &Model, faces: &[&Kept]) -> Vec<Result<Vec<f32>, String>> {
+pub fn templates_in_parallel(model: &Model, faces: &[&Kept]) -> Vec<Result<Vec<f32>, Refusal>> {
     let batch = faces.len().div_ceil(rayon::current_num_threads()).clamp(1, BATCH_INPUTS);
     let batches = faces.par_chunks(batch);
     let templates = |workspace: &mut _, faces| templates(model, faces, workspace);
     batches.map_init(Workspace::default, templates).flatten_iter().collect()
 }
 
-/// The faces after the key `after`, as many as make one commit. It moves `after` past them.
-pub fn next_faces(store: &Store, after: &mut Key) -> Result<Vec<(Key, Kept)>> {
+/// The `wanted` faces after the key `after`, as many as make one commit. It moves `after` past them.
+pub fn next_faces(
+    store: &Store,
+    after: &mut Key,
+    wanted: impl Fn(Key) -> bool,
+) -> Result<Vec<(Key, Kept)>> {
     store.snapshot(|| {
         let (mut faces, mut bytes) = (Vec::new(), 0);
         while faces.len() < COMMIT_FACES && bytes < COMMIT_BYTES {
             let Some((key, facts)) = store.next_face(*after)? else { break };
-            let picture = store.picture(key)?;
-            (*after, bytes) = (key, bytes + picture.bytes());
-            faces.push((key, Kept { facts, picture }));
+            *after = key;
+            if wanted(key) {
+                let picture = store.picture(key)?;
+                bytes += picture.bytes();
+                faces.push((key, Kept { facts, picture }));
+            }
         }
         Ok(faces)
     })
 }
 
 /// Hands `take` the templates of the stored faces, less those in `without`, a commit's worth at a
-/// time and in order of key.
+/// time and in order of key. In place of a template, a picture without a usable face has its cause.
 pub fn project(
     store: &Store,
     model: &Model,
     without: &HashSet<Key>,
-    mut take: impl FnMut(Vec<(Key, Vec<f32>)>) -> Result<()>,
+    mut take: impl FnMut(Vec<(Key, Result<Vec<f32>, Skip>)>) -> Result<()>,
 ) -> Result<()> {
     let mut after = 0;
     loop {
-        let mut faces = next_faces(store, &mut after)?;
+        let faces = next_faces(store, &mut after, |key| !without.contains(&key))?;
         if faces.is_empty() {
             return Ok(());
         }
-        faces.retain(|(key, _)| !without.contains(key));
         let kept: Vec<_> = faces.iter().map(|(_, face)| face).collect();
         let templates = faces.iter().zip(templates_in_parallel(model, &kept));
-        let settle = |((key, face), template): (&(Key, Kept), _)| match template {
-            Ok(template) => Ok((*key, template)),
-            Err(cause) => Err(Error::Incomparable { id: face.facts.identity.id.clone(), cause }),
+        let settle = |((key, face), template): (&(Key, Kept), _)| {
+            let identity = || face.facts.identity.clone();
+            match template {
+                Ok(template) => Ok((*key, Ok(template))),
+                Err(Refusal::Faceless(cause)) => {
+                    Ok((*key, Err(Skip { identity: identity(), cause })))
+                }
+                Err(refusal) => {
+                    Err(Error::Incomparable { id: identity().id, cause: refusal.into_cause() })
+                }
+            }
         };
         take(templates.map(settle).collect::<Result<_, _>>()?)?;
     }
@@ -127,7 +153,7 @@ impl SharedModel {
 
     /// Trains on the source at `path`. `observe` hears of inputs as in [`Model::train`].
     pub fn from_source(
-        path: impl AsRef<Path>,
+        path: impl Into<Origin>,
         settings: &Settings,
         observe: impl FnMut(&Outcome<()>),
     ) -> Result<Self, Error> {

@@ -8,9 +8,9 @@ use std::ops::Range;
 
 use super::{Decoded, Intake, Reader, Sieve, Stage, View};
 use crate::codec::{Layout, Request, Resolution, SparseLuma, Transform};
-use crate::face::{Face, Thumbnail};
-use crate::feature::neural::Portrait;
-use crate::plane::Plane;
+use crate::face::{Face, Locator, PLANE_SIDE, Thumbnail};
+use crate::feature::neural::{self, Portrait};
+use crate::plane::{Plane, SampledPlane};
 use crate::source::Record;
 use crate::transform::low_band::low_band;
 
@@ -87,62 +87,55 @@ impl Reader {
         }
     }
 
-    /// For [`View::Thumbnail`]: each photograph's thumbnail, with its face found.
+    /// For [`View::Thumbnail`]: each photograph's thumbnail, with its face found if it has one.
     pub fn faces(&mut self, photos: Photos, intake: &Intake) -> Vec<Result<Face, String>> {
-        let thumbnails = match photos {
+        let (thumbnails, sieve) = Sieve::sift(match photos {
             Photos::Thumbnails(thumbnails) => thumbnails.iter().cloned().map(Ok).collect(),
             Photos::Records(_) => self.images(photos, intake, |record, image| {
                 Ok(Thumbnail::new(&image.luma(), record.eyes))
             }),
-        };
-        let mut faces = self.locate(thumbnails, intake);
-        if let Photos::Records(records) = photos {
-            self.look_closer(records, intake, &mut faces);
-        }
-        faces
-    }
-
-    fn locate(
-        &mut self,
-        thumbnails: Vec<Result<Thumbnail, String>>,
-        intake: &Intake,
-    ) -> Vec<Result<Face, String>> {
-        let (thumbnails, sieve) = Sieve::sift(thumbnails);
-        let faces = sieve.merge(self.locator.locate(thumbnails, intake.view.align())).collect();
+        });
+        let mut faces = self.locator.locate(thumbnails, intake.view.align());
         self.stopwatch.lap(Stage::Align);
-        faces
+        if let Photos::Records(records) = photos {
+            let read = sieve.clone().merge(&mut faces).zip(records);
+            let small = read.filter_map(|(face, record)| {
+                let face = face.ok()?;
+                Some((face.closer_side()?, record, face))
+            });
+            self.decode_finer(small, intake, |locator, face, image| {
+                locator.look_closer(face, &image.luma());
+            });
+        }
+        sieve.merge(faces).collect()
     }
 
-    /// Decodes finer bands of the photographs whose faces are small, and gives those a close-up.
-    fn look_closer(
+    /// Decodes each record again, with so many samples along its shorter side, and hands `take` the
+    /// item that came with it. Damage in the finer bands leaves the item as it was.
+    fn decode_finer<'a, T>(
         &mut self,
-        records: &[Record],
+        wanted: impl Iterator<Item = (usize, &'a Record, T)>,
         intake: &Intake,
-        faces: &mut [Result<Face, String>],
+        mut take: impl FnMut(&mut Locator, &mut T, Decoded),
     ) {
-        let mut by_side = BTreeMap::<_, (Vec<Record>, Vec<&mut Face>)>::new();
-        for (record, face) in records.iter().zip(faces) {
-            if let Ok(face) = face
-                && let Some(side) = face.close_up_side()
-            {
-                by_side.entry(side).or_default().extend([(record.clone(), face)]);
-            }
+        let mut by_side = BTreeMap::<_, (Vec<Record>, Vec<T>)>::new();
+        for (side, record, item) in wanted {
+            by_side.entry(side).or_default().extend([(record.clone(), item)]);
         }
-        for (side, (records, faces)) in by_side {
+        let mut locator = std::mem::take(&mut self.locator);
+        for (side, (records, mut items)) in by_side {
             let request = match intake.request.resolution {
                 Resolution::Reduced(_) => intake.request,
                 Resolution::AtLeast(_) => {
                     Request { resolution: Resolution::AtLeast(side), ..intake.request }
                 }
             };
-            let closer = self.decode_each(&records, intake.domain, &request, |at, image| {
-                Ok(faces[at].closer(&image.luma()))
+            self.decode_each(&records, intake.domain, &request, |at, image| {
+                take(&mut locator, &mut items[at], image);
+                Ok(())
             });
-            // Damage in the finer bands costs only the close-up.
-            for (face, closer) in faces.into_iter().zip(self.locate(closer, intake)) {
-                closer.into_iter().for_each(|closer| face.improve(closer));
-            }
         }
+        self.locator = locator;
     }
 
     /// For [`View::Frame`].
@@ -180,18 +173,37 @@ impl Reader {
         })
     }
 
-    /// For [`View::Portrait`].
+    /// For [`View::Portrait`]: each photograph's face, and what `take` makes of its portrait.
     pub fn portraits<T>(
         &mut self,
         photos: Photos,
         intake: &Intake,
-        mut take: impl FnMut(Portrait) -> Result<T, String>,
-    ) -> Vec<Result<T, String>> {
+        mut take: impl FnMut(Portrait) -> T,
+    ) -> Vec<Result<(Face, T), String>> {
         let mut locator = std::mem::take(&mut self.locator);
-        let portraits = self.images(photos, intake, |record, image| {
-            take(Portrait::new(image.rgb(), record.eyes, intake.view.align(), &mut locator))
+        let mut portraits = self.images(photos, intake, |record, image| {
+            let rgb = image.rgb();
+            let thumbnail = Thumbnail::new(&SampledPlane::luma_of(&rgb), record.eyes);
+            let face = locator.locate(vec![thumbnail], intake.view.align()).remove(0);
+            let taken = take(Portrait::new(rgb, &face));
+            Ok((face, taken))
         });
         self.locator = locator;
+        if let Photos::Records(records) = photos {
+            let small = portraits.iter_mut().zip(records).filter_map(|(portrait, record)| {
+                let portrait = portrait.as_mut().ok()?;
+                Some((
+                    portrait.0.closer_side()? * neural::PLANE_SIDE / PLANE_SIDE,
+                    record,
+                    portrait,
+                ))
+            });
+            self.decode_finer(small, intake, |locator, (face, taken), image| {
+                let rgb = image.rgb();
+                locator.look_closer(face, &SampledPlane::luma_of(&rgb));
+                *taken = take(Portrait::new(rgb, face));
+            });
+        }
         portraits
     }
 }

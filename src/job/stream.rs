@@ -23,6 +23,10 @@ pub trait Input: Send {
     fn held_bytes(&self) -> usize;
     /// Reads it.
     fn load(self) -> Loaded;
+    /// Whether the next input may be long in coming, so that a batch should not wait for it.
+    fn precedes_a_pause(&self) -> bool {
+        false
+    }
 }
 
 impl Input for Entry {
@@ -62,7 +66,11 @@ impl<'a, State: Default, Work> Worker<'a, State, Work> {
         while batch.len() < self.batch_inputs && bytes < BATCH_BYTES {
             let Some(input) = inputs.next() else { break };
             bytes += input.held_bytes();
+            let is_last = input.precedes_a_pause();
             batch.push(input);
+            if is_last {
+                break;
+            }
         }
         (!batch.is_empty()).then_some(batch)
     }
@@ -96,8 +104,8 @@ impl<'a, State: Default, Work> Worker<'a, State, Work> {
                 total += std::mem::take(&mut held);
             }
         }
-        self.batch_inputs =
-            (BATCH_BYTES * count / total.max(1)).clamp(1, BATCH_INPUTS.min(8 * count));
+        let most = BATCH_INPUTS.min(8 * count.max(self.batch_inputs / 8));
+        self.batch_inputs = (BATCH_BYTES * count / total.max(1)).clamp(1, most);
         Ok(outcomes)
     }
 }

@@ -7,6 +7,9 @@ use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::{Method, Settings};
+use crate::face::Align;
+use crate::feature::compact::{self, STRANGERS};
 use crate::groups::leaders;
 use crate::search::Metric;
 
@@ -29,6 +32,8 @@ const STEEPNESS_MARGIN: f32 = 0.7;
 /// Repeats that go unnoticed make the tail seem flat, but leave the bulk alone. On every face set
 /// tried, the exponent times the spread of the bulk was above this.
 const LEAST_STEEPNESS: f32 = 1.1;
+/// As [`compact::SPREAD`], for Intel's network.
+const INTEL_SPREAD: f32 = 0.049;
 
 /// The distribution of the distance between a stranger and one gallery face.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -38,6 +43,8 @@ pub struct Calibration {
     step: f64,
     /// Below the first quantile, the share of pairs goes as the distance to this power.
     exponent: f64,
+    /// A robust standard deviation of the distances' logarithms.
+    spread: f32,
 }
 
 /// The distances between each of `rows` and the `others` that `among` picks for it.
@@ -89,7 +96,47 @@ fn apparent_people(
     (people >= FEWEST_PEOPLE).then_some((person_of, all))
 }
 
+/// A distance under `settings` is this gain times a network's own distance to this power. There are
+/// none if the settings change it in another way.
+fn gain_and_power(settings: &Settings) -> Option<(f32, i32)> {
+    match settings.metric {
+        _ if settings.align == Some(Align::None) => None,
+        Metric::L1 => None,
+        Metric::L2 => Some((1.0, 1)),
+        // Between unit vectors, the cosine distance is half the square of the Euclidean.
+        Metric::Cosine => Some((0.5, 2)),
+    }
+}
+
 impl Calibration {
+    /// That of the built-in network, if the settings leave its distances as they were measured.
+    pub fn built_in(settings: &Settings) -> Option<Self> {
+        let is_whole = settings.dims.is_none_or(|dims| dims == compact::NETWORK.outputs());
+        let is_measured = settings.method == Method::Compact && is_whole;
+        let (gain, power) = gain_and_power(settings).filter(|_| is_measured)?;
+        let quantile = |step: usize| {
+            let share = step as f32 / QUANTILES as f32;
+            let after = STRANGERS.partition_point(|&(known, _)| known < share).max(1);
+            let [(low, near), (high, far)] = [STRANGERS[after - 1], STRANGERS[after]];
+            gain * (near + (far - near) * (share - low) / (high - low)).powi(power)
+        };
+        Some(Self {
+            quantiles: (1..=QUANTILES).map(quantile).collect(),
+            step: 1.0 / QUANTILES as f64,
+            exponent: compact::TAIL_EXPONENT / f64::from(power),
+            spread: compact::SPREAD * power as f32,
+        })
+    }
+
+    /// Takes the known spread of Intel's network. That of a gallery varies with how alike its people
+    /// are, and the lead that a match needs does not.
+    pub fn for_intel(self, settings: &Settings) -> Self {
+        match gain_and_power(settings).filter(|_| settings.dims.is_none()) {
+            Some((_, power)) => Self { spread: INTEL_SPREAD * power as f32, ..self },
+            None => self,
+        }
+    }
+
     /// Calibrates on the training faces, if they show enough people.
     ///
     /// `templates` are theirs under the finished model, and `retrained` gives theirs under a model
@@ -136,17 +183,29 @@ impl Calibration {
         let quantiles: Vec<f32> =
             impostors.iter().copied().skip(stride - 1).step_by(stride).collect();
         let measured = 5f32.ln() / (quantiles.get(4)? / quantiles[0]).ln();
-        let exponent = (STEEPNESS_MARGIN * measured).max(LEAST_STEEPNESS / bulk(&impostors).1);
+        let spread = bulk(&impostors).1;
+        let exponent = f64::from((STEEPNESS_MARGIN * measured).max(LEAST_STEEPNESS / spread));
         let step = stride as f64 / impostors.len() as f64;
-        exponent.is_normal().then_some(Self { quantiles, step, exponent: exponent.into() })
+        exponent.is_normal().then_some(Self { quantiles, step, exponent, spread })
     }
 
     /// The distance within which a share `fpir` of strangers find one of `faces` gallery faces.
-    pub fn threshold(&self, fpir: f64, faces: usize) -> Option<f32> {
+    pub fn threshold(&self, fpir: f64, faces: usize) -> f32 {
         // Each face is one more chance. Chances are not independent, which errs on the safe side.
         let steps = -((-fpir).ln_1p() / faces as f64).exp_m1() / self.step;
-        let whole = (steps as usize).clamp(1, self.quantiles.len().max(1));
-        Some(self.quantiles.get(whole - 1)? * steps.min(1.0).powf(self.exponent.recip()) as f32)
+        // Rounding must not cost a whole step.
+        let whole = ((steps + 1e-6) as usize).clamp(1, self.quantiles.len().max(1));
+        let quantile = self.quantiles.get(whole - 1).copied().unwrap_or_default();
+        quantile * steps.min(1.0).powf(self.exponent.recip()) as f32
+    }
+
+    /// The distance that half of all pairs fall within.
+    pub fn median(&self) -> f32 {
+        self.threshold(0.5, 1)
+    }
+
+    pub fn spread(&self) -> f32 {
+        self.spread
     }
 }
 
@@ -161,7 +220,7 @@ mod tests {
         let impostors = (1..50_000).map(|rank| at(f64::from(rank) / 50_000.0) as f32);
         let calibration = Calibration::of(impostors.collect()).unwrap();
         for (fpir, faces) in [(0.1, 1), (0.01, 1), (0.01, 100), (0.01, 1_000_000)] {
-            let threshold = f64::from(calibration.threshold(fpir, faces).unwrap());
+            let threshold = f64::from(calibration.threshold(fpir, faces));
             let ideal = at(fpir / faces as f64);
             assert!((0.85 * ideal..1.001 * ideal).contains(&threshold), "{fpir} of {faces}");
         }

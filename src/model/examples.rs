@@ -84,7 +84,7 @@ impl Examples<'_> {
         for ((place, identity), result) in self.names.into_iter().zip(results) {
             match result {
                 Ok(value) => read.extend([((place, identity), value)]),
-                Err(Refusal::Unreadable(cause)) => {
+                Err(Refusal::Unreadable(cause) | Refusal::Faceless(cause)) => {
                     observe(&Outcome::Skipped(Skip { identity, cause }))
                 }
                 Err(Refusal::Incomparable(cause)) => incomparable.push((place, identity.id, cause)),

@@ -78,11 +78,18 @@ impl Model {
         self.subspace.dims()
     }
 
-    /// The distance within which a share `fpir` of strangers find one of `faces` gallery faces;
-    /// `faces` is 1 for comparing a pair. There is none if the model was trained on fewer than
+    /// The distance within which a share `fpir` of strangers find one of `faces` given faces: 1 for
+    /// a pair, or one person's photographs. It holds for strangers at large; a search does better
+    /// with [`Gallery::decide`](crate::Gallery::decide).
+    ///
+    /// A model that is not [built in](Self::built_in) has none if it was trained on fewer than
     /// [`FEWEST_PEOPLE`], or [`Settings::uncalibrated`].
     pub fn threshold(&self, fpir: f64, faces: usize) -> Option<f32> {
-        self.calibration.as_ref()?.threshold(fpir, faces)
+        Some(self.calibration.as_ref()?.threshold(fpir, faces))
+    }
+
+    pub(crate) fn calibration(&self) -> Option<&Calibration> {
+        self.calibration.as_ref()
     }
 
     /// Whether `other` surely gives the same templates, as two models of one network do: training

@@ -6,7 +6,7 @@ use super::extractor::{Compact, Feature};
 use super::settings::{Kernel, Method, Parameters, Settings, Wavelet};
 use super::subspace::{Axes, Training};
 use crate::Error;
-use crate::face::Align;
+use crate::face::{Absence, Align, Face};
 use crate::feature::neural::Network;
 use crate::feature::{dct, dual_tree, texture, wavelet};
 use crate::job::{Intake, View};
@@ -58,6 +58,11 @@ impl Settings {
             (_, Some(Align::Auto)) => View::Thumbnail(Align::Auto),
             (_, _) => View::Frame(0),
         }
+    }
+
+    /// Why the method cannot use a face that has been looked for, if it cannot.
+    pub(crate) fn fault(&self, face: &Face) -> Option<Absence> {
+        face.fault(self.method == Method::Local).filter(|_| self.view().align() == Align::Auto)
     }
 
     /// Whether the method needs pixels at full resolution, so that in the compressed domain it runs

@@ -8,11 +8,11 @@ use super::calibration::{Calibration, FEWEST_PEOPLE};
 use super::examples::{Examples, Read};
 use super::extractor::{Extractor, Feature, Frames, Grids, Plan, train_on_numbers};
 use super::recipe::Extraction;
-use super::subspace::{Subspace, TrainingSet};
+use super::subspace::{Subspace, Training, TrainingSet};
 use super::{Digest, Model, Sample, Settings, digest};
 use crate::Error;
 use crate::face::GRID;
-use crate::feature::neural::Network;
+use crate::feature::neural::{Network, Preset};
 use crate::feature::{coefficients, texture};
 use crate::job::{Input, Intake, Outcome, Photos, describe, gather};
 use crate::source::{Identity, Record};
@@ -31,6 +31,25 @@ impl Model {
         Ok(Self::train_by(&settings.intake(), inputs, settings, observe)?.0)
     }
 
+    /// The model, if these settings need no faces to make it: those of the default method do not.
+    pub fn built_in(settings: &Settings) -> Result<Option<Self>, Error> {
+        let (Extraction::Compact(compact), _) = settings.recipe()? else { return Ok(None) };
+        let Some(calibration) = Calibration::built_in(settings) else { return Ok(None) };
+        let extractor = Extractor::Compact(compact);
+        let set = TrainingSet {
+            features: Array2::zeros((0, extractor.len())),
+            scales: None,
+            people: None,
+        };
+        let subspace = Subspace::train(set, Training::None, None).map_err(Error::Settings)?;
+        Ok(Some(Self {
+            settings: settings.clone(),
+            extractor,
+            subspace,
+            calibration: Some(calibration),
+        }))
+    }
+
     /// [`Self::train`] with faces read as `intake` says. It also gives the digests of the sample.
     pub(crate) fn train_by(
         intake: &Intake,
@@ -44,6 +63,9 @@ impl Model {
             draw(intake, inputs, settings, &mut observe).unzip();
         let names = places.into_iter().zip(records.iter().map(|it| it.identity.clone())).collect();
         let examples = Examples { names, photos: Photos::Records(&records) };
+        if let Some(model) = Self::built_in(settings)? {
+            return Ok((model, Vec::new()));
+        }
         Ok((Self::fit(examples, intake, settings, &mut observe)?, digests))
     }
 
@@ -80,7 +102,13 @@ impl Model {
                 Some(templates(&train(settings.dims).or_else(|_| train(None)).ok()?))
             };
             let (own, people) = (templates(&subspace), people.as_deref());
-            Calibration::measure(own.view(), people, settings.metric, retrained)
+            let measured = Calibration::measure(own.view(), people, settings.metric, retrained)?;
+            Some(match &extractor {
+                Extractor::Neural(it) if it.preset() == Preset::Intel => {
+                    measured.for_intel(settings)
+                }
+                _ => measured,
+            })
         });
         Ok(Self { settings: settings.clone(), extractor, subspace, calibration })
     }

@@ -3,15 +3,16 @@ use rand_chacha::ChaCha8Rng;
 
 use super::maps::TOP;
 use super::*;
-use crate::face::{FINE, ROUGH};
+use crate::face::{FINE, JUDGE, ROUGH};
 use crate::feature::compact;
 
 /// Each network with what `training/export.py` found for it in PyTorch.
-fn networks() -> [(&'static Network, &'static str); 3] {
+fn networks() -> [(&'static Network, &'static str); 4] {
     [
         (&compact::NETWORK, include_str!("../../tests/reference/embedder.json")),
         (&ROUGH.network, include_str!("../../tests/reference/rough.json")),
         (&FINE.network, include_str!("../../tests/reference/fine.json")),
+        (&JUDGE.network, include_str!("../../tests/reference/judge.json")),
     ]
 }
 

@@ -1,5 +1,5 @@
-//! Reports as one self-contained HTML page. It runs no script and loads nothing, and all the text
-//! given to it stays text.
+//! Reports as one self-contained HTML page. It loads nothing, and all the text given to it stays
+//! text. Only a page of cases runs a script.
 
 mod accuracy;
 mod axis;
@@ -7,6 +7,7 @@ mod chart;
 mod findings;
 mod page;
 mod picture;
+mod review;
 mod stages;
 mod sweep;
 #[cfg(test)]
@@ -14,8 +15,9 @@ mod tests;
 
 pub use self::axis::Axis;
 pub use self::chart::Chart;
-pub use self::page::{Page, Pair};
+pub use self::page::Page;
 pub use self::picture::Picture;
+pub use self::review::{Card, Case};
 
 /// Whether a character steers the display, or reorders the text around it, and so is not text.
 pub fn is_steering(character: char) -> bool {

@@ -7,37 +7,35 @@ use super::{Chart, Picture, legible};
 /// Tells the browser to refuse everything but the page's own styles and images.
 const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
 
-/// Two images for a person to compare.
-#[derive(Clone, Debug)]
-pub struct Pair {
-    /// What is claimed of them, such as a distance and a decision.
-    pub summary: String,
-    /// The left and the right image.
-    pub pictures: [Picture; 2],
-}
-
 /// A report under construction. Each method adds to its end.
 #[derive(Clone, Debug)]
 pub struct Page {
     title: String,
     command: String,
     body: String,
+    /// A script and its styles.
+    extras: Option<[&'static str; 2]>,
 }
 
 impl Page {
     /// Starts a page that shows the command that made it, given as its words.
     pub fn new(title: &str, command: impl IntoIterator<Item: AsRef<str>>) -> Self {
         let words: Vec<_> = command.into_iter().map(|word| quote(word.as_ref())).collect();
-        Self { title: legible(title), command: legible(&words.join(" ")), body: String::new() }
+        Self {
+            title: legible(title),
+            command: legible(&words.join(" ")),
+            body: String::new(),
+            extras: None,
+        }
     }
 
     /// Whether a file that starts with `head` is such a page.
     pub fn is_start_of_one(head: &[u8]) -> bool {
         let blank = Self::new("", [""]).finish();
-        blank.split_once("<title>").is_some_and(|(start, _)| head.starts_with(start.as_bytes()))
+        blank.split_once(POLICY).is_some_and(|(start, _)| head.starts_with(start.as_bytes()))
     }
 
-    fn push(&mut self, markup: Markup) -> &mut Self {
+    pub(super) fn push(&mut self, markup: Markup) -> &mut Self {
         self.body.push_str(&markup.0);
         self.body.push('\n');
         self
@@ -127,35 +125,43 @@ impl Page {
         })
     }
 
-    /// Adds pairs of images. The two of a pair stay side by side at any width.
-    pub fn pairs(&mut self, pairs: &[Pair]) -> &mut Self {
-        self.push(html! {
-            .pairs {
-                @for Pair { summary, pictures: [left, right] } in pairs {
-                    article { h3 { (legible(summary)) } (left) (right) }
-                }
-            }
-        })
+    /// Gives the page the one script that it may run, and more styles.
+    pub(super) fn with_script(&mut self, script: &'static str, styles: &'static str) -> &mut Self {
+        self.extras = Some([script, styles]);
+        self
     }
 
     /// The HTML document.
     pub fn finish(self) -> String {
+        // No text in the page can foresee the hash of the page. So one hash marks the script as the
+        // page's own, and another is the secret under which the script keeps what it stores.
+        let hash = |purpose| blake3::Hash::from(blake3::derive_key(purpose, self.body.as_bytes()));
+        let script = self.extras.map(|[script, _]| (script, ["nonce", "name", "secret"].map(hash)));
+        let policy = script.map_or(POLICY.into(), |(_, [nonce, ..])| {
+            format!("{POLICY}; script-src 'nonce-{nonce}'")
+        });
         let document = html! {
             (DOCTYPE)
             html lang="en" {
                 head {
                     meta charset="utf-8";
                     meta name="viewport" content="width=device-width, initial-scale=1";
-                    meta http-equiv="Content-Security-Policy" content=(POLICY);
+                    meta http-equiv="Content-Security-Policy" content=(policy);
                     title { (self.title) }
                     meta name="generator" content="coeface";
-                    style { (PreEscaped(include_str!("style.css"))) }
+                    style {
+                        (PreEscaped(include_str!("style.css")))
+                        @if let Some([_, styles]) = self.extras { (PreEscaped(styles)) }
+                    }
                 }
                 body {
                     h1 { (self.title) }
                     pre { code { (self.command) } }
                     (PreEscaped(self.body))
                     footer { "Made by coeface " (env!("CARGO_PKG_VERSION")) }
+                    @if let Some((script, [nonce, name, secret])) = script {
+                        script nonce=(nonce) data-name=(name) data-secret=(secret) { (PreEscaped(script)) }
+                    }
                 }
             }
         };

@@ -12,7 +12,7 @@ use coeface::plane::Plane;
 
 /// A longer side is reduced to this, twice the size at which pictures are shown.
 const LONGEST_SIDE: u32 = 400;
-const QUALITY: u8 = 88;
+const QUALITY: u8 = 80;
 
 /// An image with its caption, in which `\n` starts a new line. It is compressed when it is made, so
 /// many can be made in parallel.
@@ -48,7 +48,7 @@ impl Picture {
         Self::grey(caption, &((plane - low) * (255.0 / (high - low))))
     }
 
-    /// A small photograph, from one grey plane or from red, green and blue, each from 0 to 255. A
+    /// A photograph, from one grey plane or from red, green and blue, each from 0 to 255. A
     /// page holds thousands, so it is a JPEG.
     pub fn photograph(caption: &str, planes: &[Plane]) -> Self {
         let (height, width) = planes[0].dim();
@@ -69,6 +69,15 @@ impl Picture {
     /// An empty frame, for an image that cannot be had. The caption should say why.
     pub fn missing(caption: &str) -> Self {
         Self { caption: caption.to_owned(), source: None }
+    }
+
+    pub(super) fn caption(&self) -> &str {
+        &self.caption
+    }
+
+    /// The image alone, in a frame that it can be magnified within.
+    pub(super) fn image(&self) -> Markup {
+        html! { .frame { img src=[&self.source] alt="" loading="lazy"; } }
     }
 
     fn of(caption: &str, format: &str, file: &[u8]) -> Self {

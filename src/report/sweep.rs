@@ -201,7 +201,7 @@ impl Page {
                 let (codec, domain) = (at.codec.title(), cell.domain.name());
                 let key = [codec.to_owned(), at.bpp.to_string(), domain.to_owned()];
                 let figures = match &cell.result {
-                    Ok(Measured { summaries, nrr, mcnemar, times }) => {
+                    Ok(Measured { summaries, nrr, mcnemar, times, .. }) => {
                         let by_part = summaries.iter().zip(nrr).skip(1);
                         parts.extend(by_part.map(|(part, &nrr)| {
                             [&key[..], &[name(part), rank1(part), decimal(nrr, 3)]].concat()

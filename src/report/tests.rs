@@ -15,9 +15,12 @@ fn text_stays_text_wherever_it_is_put() {
     let pictures = [Picture::grey(text, &array![[0.0]]), Picture::missing(text)];
     let mut page = Page::new(text, [text]);
     page.heading(text).paragraph(text).charts(&[chart]).table([text], [[text]]);
-    page.strip(text, &pictures).pairs(&[Pair { summary: text.into(), pictures }]);
+    let [id, label, reason] = [(); 3].map(|()| text.to_owned());
+    let columns = vec![[text, text].map(String::from)];
+    let cards = vec![Card { id, label, reason, columns, ..Card::default() }];
+    page.strip(text, &pictures).cases(&[Case { cards, is_suspicious: true }], ["a", "b", "c"]);
     let html = page.finish();
-    assert_eq!(html.matches("&lt;b&gt;&quot;R&amp;D&quot;\u{fffd}\u{fffd}").count(), 18);
+    assert_eq!(html.matches("&lt;b&gt;&quot;R&amp;D&quot;\u{fffd}\u{fffd}").count(), 20);
     assert!(!html.contains("<b>") && !html.contains(['\u{0}', '\u{202e}']));
 }
 

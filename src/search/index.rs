@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 
 use fearless_simd::Level;
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView2, Axis};
 
 use super::codes::Codes;
 use super::ranking::Ranking;
@@ -40,7 +40,7 @@ enum Filter {
 impl Filter {
     fn new(rows: Rows, metric: Metric, strategy: Strategy) -> Self {
         if strategy == Strategy::KdTree {
-            Self::Tree(Box::new(Tree::new(rows, metric, |_| true)))
+            Self::Tree(Box::new(Tree::new(rows, metric)))
         } else if metric == Metric::L1 || rows.count < FEWEST_CODED_ROWS {
             Self::None
         } else {
@@ -80,6 +80,11 @@ impl Index {
         self.vectors.view()
     }
 
+    /// One of them.
+    pub(crate) fn vector(&self, row: usize) -> &[f32] {
+        self.vectors().index_axis_move(Axis(0), row).to_slice().expect("standard layout")
+    }
+
     /// The `k` nearest rows to each query, nearest first, with ties going to the lower row. It runs
     /// on the calling thread, and is fastest with dozens of queries or more.
     ///
@@ -96,30 +101,17 @@ impl Index {
         radius: f32,
         most: usize,
     ) -> Vec<Vec<Neighbour>> {
-        self.within_first(usize::MAX, queries, radius, most)
-    }
-
-    /// [`Self::within`] among the first `count` rows.
-    pub(crate) fn within_first(
-        &self,
-        count: usize,
-        queries: ArrayView2<f32>,
-        radius: f32,
-        most: usize,
-    ) -> Vec<Vec<Neighbour>> {
-        self.search(crate::simd::level(), count, queries, radius, most)
+        self.search(crate::simd::level(), queries, radius, most)
     }
 
     pub(super) fn search(
         &self,
         level: Level,
-        count: usize,
         queries: ArrayView2<f32>,
         radius: f32,
         most: usize,
     ) -> Vec<Vec<Neighbour>> {
-        let mut rows = Rows::new(self.vectors.view());
-        rows.count = rows.count.min(count);
+        let rows = Rows::new(self.vectors.view());
         let Ok(found) =
             rank_in_passes((rows.count, rows.dimensions), queries, radius, most, |pass| {
                 match &self.filter {

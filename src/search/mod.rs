@@ -12,8 +12,7 @@
 mod codes;
 mod index;
 mod metric;
-pub(crate) mod pairs;
-mod quantize;
+pub(crate) mod quantize;
 mod ranking;
 mod rows;
 mod scan;
@@ -24,6 +23,5 @@ mod tree;
 
 pub use index::{Index, Strategy};
 pub use metric::Metric;
-pub(crate) use pairs::{Pair, pairs_within};
 pub use ranking::Neighbour;
-pub(crate) use stored::{Hit, Searcher, Stamp, StoredIndex, StoredWriter};
+pub(crate) use stored::{Searcher, Stamp, StoredIndex, StoredWriter};

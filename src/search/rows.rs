@@ -21,11 +21,6 @@ impl<'a> Rows<'a> {
         &self.values[row * self.dimensions..][..self.dimensions]
     }
 
-    #[inline(always)]
-    pub fn contains(&self, row: usize) -> bool {
-        row < self.count
-    }
-
     pub fn iter(self) -> impl Iterator<Item = &'a [f32]> {
         (0..self.count).map(move |row| self.get(row))
     }

@@ -76,7 +76,7 @@ fn assert_exact(name: &str, rows: &Array2<f32>, queries: &Array2<f32>) {
                 for (radius, most) in [(f32::INFINITY, 1), (f32::INFINITY, 7), (radius, usize::MAX)]
                 {
                     assert_eq!(
-                        index.search(level, usize::MAX, queries.view(), radius, most),
+                        index.search(level, queries.view(), radius, most),
                         first(&all, most, |neighbour| neighbour.distance <= radius),
                         "{name} {:?} {metric:?} {strategy:?} {set} {radius} {most}",
                         rows.dim(),
@@ -181,59 +181,4 @@ fn auto_takes_the_tree_only_for_many_short_vectors() {
     assert_eq!(chosen((50_000, 2)), Strategy::KdTree);
     assert_eq!(chosen((100, 2)), Strategy::Scan);
     assert_eq!(chosen((5000, 128)), Strategy::Scan);
-}
-
-fn all_pairs(vectors: ArrayView2<f32>, radius: f32) -> Vec<Pair> {
-    let pair = |row, earlier| Pair {
-        row,
-        earlier,
-        distance: distance(Metric::L2, vectors, row, vectors, earlier),
-    };
-    let all = (0..vectors.nrows()).flat_map(|row| (0..row).map(move |earlier| pair(row, earlier)));
-    all.filter(|pair| pair.distance <= radius).collect()
-}
-
-/// The lowest row of each row's connected group.
-fn groups(rows: usize, pairs: &[Pair]) -> Vec<usize> {
-    let mut groups: Vec<usize> = (0..rows).collect();
-    for pair in pairs {
-        let (a, b) = (groups[pair.row], groups[pair.earlier]);
-        if a != b {
-            groups
-                .iter_mut()
-                .filter(|group| **group == a.max(b))
-                .for_each(|group| *group = a.min(b));
-        }
-    }
-    groups
-}
-
-#[test]
-fn pairs_equal_brute_force_and_capped_pairs_keep_groups_whole() {
-    for (dimensions, shape, radius) in
-        [(2, 0, 0.11), (3, 4, 1.0), (3, 4, 0.0), (20, 1, 0.4), (30, 8, 4e-4)]
-    {
-        let vectors = random(500, dimensions, 10, SHAPES[shape].1);
-        let all = all_pairs(vectors.view(), radius);
-        assert_eq!(pairs_within(vectors.view(), radius, usize::MAX, |_| true), all);
-        for most in [1, 3] {
-            let capped = pairs_within(vectors.view(), radius, most, |_| true);
-            assert!(capped.len() < all.len() && capped.iter().all(|pair| pair.distance <= radius));
-            assert_eq!(groups(500, &capped), groups(500, &all));
-            let shard = |shard| pairs_within(vectors.view(), radius, most, |row| row % 3 == shard);
-            let mut merged: Vec<_> = (0..3).flat_map(shard).collect();
-            merged.sort_by_key(|pair| pair.row);
-            assert_eq!(merged, capped);
-        }
-    }
-    assert_eq!(pairs_within(Array2::zeros((0, 3)).view(), 1.0, 1, |_| true), []);
-}
-
-#[test]
-fn crowds_give_few_pairs() {
-    for vectors in [Array2::ones((20_000, 16)), random(1500, 16, 11, |_, _, x| x * 1e-3)] {
-        let pairs = pairs_within(vectors.view(), 0.1, 2, |_| true);
-        assert_eq!(pairs.len(), 2 * vectors.nrows() - 3);
-        assert!(pairs.iter().all(|pair| pair.earlier < 2));
-    }
 }

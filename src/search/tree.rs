@@ -64,23 +64,17 @@ impl Axes {
 }
 
 impl Tree {
-    /// A tree of the rows that `include` accepts.
-    pub fn new(rows: Rows, metric: Metric, include: impl Fn(usize) -> bool) -> Self {
+    pub fn new(rows: Rows, metric: Metric) -> Self {
         let axes = Axes::new(rows, metric);
         let entry = |row| (u32::try_from(row).expect("under 2^32 rows"), axes.point(rows.get(row)));
-        let entries: Vec<_> = (0..rows.count).filter(|&row| include(row)).map(entry).collect();
+        let entries: Vec<_> = (0..rows.count).map(entry).collect();
         let points = ImmutableKdTree::new_from_entries(&entries).expect("buckets grow as needed");
         Self { points, axes }
     }
 
-    /// The rows leaf by leaf, an order in which neighbours share the cache.
-    pub fn rows(&self) -> impl Iterator<Item = usize> {
-        self.points.iter().map(|(row, _)| row as usize)
-    }
-
     /// Calls `visit` with every row at `distance` or less, and some others, each with its distance
     /// in the tree's own measure.
-    pub fn candidates(&self, query: &[f32], distance: f32, mut visit: impl FnMut(usize, f64)) {
+    fn candidates(&self, query: &[f32], distance: f32, mut visit: impl FnMut(usize, f64)) {
         let (point, radius) = (self.axes.point(query), self.axes.radius(distance));
         let visit =
             |found: QueryResultItem<(), u32, f64>| visit(found.item as usize, found.distance);
@@ -98,10 +92,9 @@ impl Tree {
         // Any `most` rows bound the search, and those nearest in the tree bound it well.
         let point = self.axes.point(query);
         let seeds = self.points.query(&point).nearest_n::<SquaredEuclidean<f64>>(most).execute();
-        let reach = |row| if rows.contains(row) { distance(row) } else { f32::INFINITY };
-        let bound = seeds.iter().map(|seed| reach(seed.item as usize)).fold(0.0, f32::max);
+        let bound = seeds.iter().map(|seed| distance(seed.item as usize)).fold(0.0, f32::max);
         self.candidates(query, bound.min(ranking.limit()), |row, partial| {
-            if partial <= self.axes.radius(ranking.limit()) && rows.contains(row) {
+            if partial <= self.axes.radius(ranking.limit()) {
                 ranking.offer(row, distance(row));
             }
         });

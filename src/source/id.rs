@@ -47,6 +47,17 @@ pub fn canonical_id(spelling: &str) -> String {
     }
 }
 
+/// The ids of all that may hold the face with this `id`: `!` and `#` may or may not be part of a
+/// file's name.
+pub(super) fn readings(id: &str) -> impl Iterator<Item = &str> {
+    id.match_indices(['!', '#']).map(|(at, _)| &id[..at]).chain([id])
+}
+
+/// The paths at which the file of the face with this `id` may be.
+pub(crate) fn files_of(id: &str) -> impl Iterator<Item = PathBuf> {
+    readings(id).map(path_of)
+}
+
 pub(super) fn member_id(archive: &str, member: &str) -> String {
     [archive, "!", member].concat()
 }

@@ -11,6 +11,8 @@ pub(super) const TAR_ALLOWANCE: u64 = 4 << 30;
 pub(super) const WINDOW_BYTES: u64 = 128 << 20;
 /// Bytes of a compressed tar archive up to which it is first read for its headers alone.
 pub(super) const LOOK_AHEAD_BYTES: u64 = 64 << 20;
+/// Such an archive is held in memory, unless its data is this many times its size.
+pub(super) const HELD_EXPANSION: u64 = 2;
 /// Bytes that are kept for the hard links of one tar archive.
 pub(super) const LINKED_BYTES: usize = 256 << 20;
 /// Bytes of an office document that are searched for the names of pictures.
@@ -27,3 +29,6 @@ pub(super) const TITLE_ROWS: usize = 100;
 pub(super) const TITLE_BYTES: usize = 1 << 20;
 /// Links followed in resolving one path, as in Linux.
 pub(super) const LINKS: usize = 40;
+
+/// Named columns of a manifest, each of which is kept with every face.
+pub(super) const COLUMNS: usize = 500;

@@ -19,6 +19,7 @@
 //! ```
 
 mod archive;
+mod columns;
 mod compression;
 mod content;
 mod entry;
@@ -29,9 +30,12 @@ mod list;
 mod manifest;
 mod name;
 mod orientation;
+mod origin;
+mod pairs;
 mod record;
 mod sniff;
 mod spreadsheet;
+mod table;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -41,10 +45,15 @@ use std::path::{Path, PathBuf};
 use std::{fs, io, iter};
 
 use archive::Archive;
+pub use columns::Columns;
 pub use entry::{Entry, Loaded, PASSED_OVER};
 use id::Ids;
 pub use id::canonical_id;
+pub(crate) use id::files_of;
+pub(crate) use manifest::stated;
 pub(crate) use name::natural_order;
+pub use origin::{Headings, Labelling, Origin};
+pub use pairs::pairs;
 pub use record::{Identity, LabelOrigin, Record, Skip};
 pub use spreadsheet::for_spreadsheet;
 
@@ -73,77 +82,79 @@ pub struct Source {
 impl Source {
     /// Opens a file, a folder, a zip or tar archive, or a CSV manifest. `-` stands for a
     /// list of paths on standard input. Ids start with `path` as it is spelled.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self, SourceError> {
+    pub fn open(path: impl Into<Origin>) -> Result<Self, SourceError> {
         Self::open_all([path])
     }
 
     /// Opens several sources as one, each when its turn comes. Among several, one that cannot be
     /// opened is skipped like a file that cannot be read.
-    pub fn open_all(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Self, SourceError> {
+    pub fn open_all(paths: impl IntoIterator<Item: Into<Origin>>) -> Result<Self, SourceError> {
         Self::chain(paths, Ids::AsTyped)
     }
 
     /// Like [`open_all`](Self::open_all), but each id is the file's [`canonical_id`], as a stored
     /// gallery wants it.
     pub fn open_canonical(
-        paths: impl IntoIterator<Item: AsRef<Path>>,
+        paths: impl IntoIterator<Item: Into<Origin>>,
     ) -> Result<Self, SourceError> {
         Self::chain(paths, Ids::Canonical)
     }
 
     /// Opens a source for two passes, even if it is standard input.
-    pub(crate) fn open_twice(path: &Path) -> Result<[Self; 2], SourceError> {
-        if path != Path::new(STANDARD_INPUT) {
-            return Ok([Self::open(path)?, Self::open(path)?]);
+    pub(crate) fn open_twice(origin: Origin) -> Result<[Self; 2], SourceError> {
+        if origin.path != Path::new(STANDARD_INPUT) {
+            let again = origin.again();
+            return Ok([Self::open(origin)?, Self::open(again)?]);
         }
         let mut paths = Vec::new();
         let mut list = io::Read::take(io::stdin(), crate::limits::FILE_BYTES + 1);
         let read = io::Read::read_to_end(&mut list, &mut paths);
         let read = read.and_then(|bytes| sniff::check_size(bytes as u64));
-        read.map_err(|cause| SourceError { path: path.to_owned(), cause })?;
+        read.map_err(|cause| SourceError { path: origin.path, cause })?;
         let listing = |paths| Self::of(list::entries(io::Cursor::new(paths), Ids::AsTyped));
         Ok([paths.clone(), paths].map(listing))
     }
 
+    /// The files that hold the faces with these `ids`, as far as they exist.
+    pub fn holding(ids: &BTreeSet<&str>) -> impl Iterator<Item = Entry> + Send + use<> {
+        Self::revisit(&[STANDARD_INPUT], ids)
+    }
+
     /// The files of `paths` again, but only those that hold the faces with these `ids`.
-    pub fn revisit(
-        paths: &[PathBuf],
+    pub fn revisit<P: Clone + Into<Origin>>(
+        paths: &[P],
         ids: &BTreeSet<&str>,
-    ) -> impl Iterator<Item = Entry> + Send + use<> {
-        // `!` and `#` may or may not be part of a file's name, so every reading is allowed for.
-        let readings = |id: &&str| {
-            let cuts = id.match_indices(['!', '#']).map(|(at, _)| at).chain([id.len()]);
-            cuts.map(|at| id[..at].to_owned()).collect::<Vec<_>>()
-        };
-        let files: BTreeSet<String> = ids.iter().flat_map(readings).collect();
+    ) -> impl Iterator<Item = Entry> + Send + use<P> {
+        let files: BTreeSet<String> =
+            ids.iter().flat_map(|id| id::readings(id)).map(str::to_owned).collect();
         // Standard input cannot be read twice, but the ids of its faces are their paths.
-        let listed = |path: &PathBuf| match path == Path::new(STANDARD_INPUT) {
+        let listed = |origin: Origin| match origin.path == Path::new(STANDARD_INPUT) {
             true => {
-                files.iter().map(|file| id::path_of(file)).filter(|file| file.is_file()).collect()
+                let paths = files.iter().map(|file| id::path_of(file));
+                paths.filter(|file| file.is_file()).map(Origin::from).collect()
             }
-            false => vec![path.clone()],
+            false => vec![origin.again()],
         };
-        let sources = Self::open_all(paths.iter().flat_map(listed));
+        let origins = paths.iter().filter(|_| !ids.is_empty()).cloned().map(P::into);
+        let sources = Self::open_all(Vec::from_iter(origins.flat_map(listed)));
         sources.into_iter().flatten().filter(move |entry| files.contains(entry.id()))
     }
 
-    fn chain(paths: impl IntoIterator<Item: AsRef<Path>>, ids: Ids) -> Result<Self, SourceError> {
-        let paths: Vec<_> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
-        if let [path] = &paths[..] {
-            return Self::list(path, ids)
-                .map_err(|cause| SourceError { path: path.clone(), cause });
+    fn chain(paths: impl IntoIterator<Item: Into<Origin>>, ids: Ids) -> Result<Self, SourceError> {
+        let origins: Vec<Origin> = paths.into_iter().map(Into::into).collect();
+        if let [origin] = &origins[..] {
+            let failure = |cause| SourceError { path: origin.path.clone(), cause };
+            return Self::list(origin, ids).map_err(failure);
         }
-        Ok(Self::of(paths.into_iter().flat_map(move |path| {
-            Self::list(&path, ids).unwrap_or_else(|cause| {
-                Self::of(iter::once(Entry::failed(
-                    Identity::from_path(ids.of(&path), &path),
-                    cause,
-                )))
+        Ok(Self::of(origins.into_iter().flat_map(move |origin| {
+            Self::list(&origin, ids).unwrap_or_else(|cause| {
+                let identity = Identity::from_path(ids.of(&origin.path), &origin.path);
+                Self::of(iter::once(Entry::failed(identity, cause)))
             })
         })))
     }
 
-    fn list(path: &Path, ids: Ids) -> io::Result<Self> {
+    fn list(Origin { path, headings }: &Origin, ids: Ids) -> io::Result<Self> {
         if path == Path::new(STANDARD_INPUT) {
             return Ok(Self::of(list::entries(io::BufReader::new(io::stdin()), ids)));
         }
@@ -165,7 +176,7 @@ impl Source {
             if let Some(archive) = Archive::open(&file) {
                 return Ok(Self { archive: Some(archive), ..Self::of(iter::empty()) });
             }
-            if let Some(manifest) = manifest::Manifest::open(path, ids)? {
+            if let Some(manifest) = manifest::Manifest::open(path, headings, ids)? {
                 return Ok(Self::of(manifest));
             }
         }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{id, name, orientation};
+use super::{Columns, id, name, orientation};
 use crate::codec::{DecodeError, Fault, Format};
 use crate::container::{Contents, Kind};
 use crate::pixel::raster::Pages;
@@ -40,11 +40,19 @@ pub struct Identity {
     pub set: Option<String>,
     /// The manifest's `group` column.
     pub group: Option<String>,
+    /// All the manifest's columns but those of the path, the label and the eyes.
+    #[serde(default, skip_serializing_if = "Columns::is_empty")]
+    pub columns: Columns,
 }
 
 impl Identity {
     fn new(id: String, label: String, label_origin: LabelOrigin) -> Self {
-        Self { id, label, label_origin, set: None, group: None }
+        Self { id, label, label_origin, set: None, group: None, columns: Columns::default() }
+    }
+
+    /// For an id that no source has listed.
+    pub(crate) fn of_file(id: &str) -> Self {
+        Self::from_path(id.into(), Path::new(id))
     }
 
     /// Labels a file by its path within its source.

@@ -8,8 +8,8 @@ fn needs_guard(text: &str) -> bool {
     text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r'])
 }
 
-/// Puts an apostrophe before text that a spreadsheet would run as a formula. A manifest's `label`,
-/// `set` and `group` are read without it.
+/// Puts an apostrophe before text that a spreadsheet would run as a formula. A manifest's cells,
+/// other than its paths, are read without it.
 ///
 /// ```
 /// assert_eq!(coeface::source::for_spreadsheet("@ann"), "'@ann");
@@ -21,4 +21,11 @@ pub fn for_spreadsheet(text: &str) -> Cow<'_, str> {
 /// The text that [`for_spreadsheet`] made `cell` from.
 pub(super) fn unguarded(cell: &str) -> &str {
     cell.strip_prefix('\'').filter(|text| needs_guard(text)).unwrap_or(cell)
+}
+
+/// Whether `cell` is a long number as a spreadsheet shortens it, such as `1.23457E+11`. Many
+/// identity numbers give one such text.
+pub(super) fn is_rounded(cell: &str) -> bool {
+    let is_number = |text: &str| text.replace(',', ".").parse::<f32>().is_ok();
+    cell.split_once("E+").is_some_and(|(digits, power)| is_number(digits) && is_number(power))
 }

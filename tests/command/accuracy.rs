@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::support::{ROOT, read, run_on, shared, write};
+use crate::support::{ROOT, jpeg, orl, run_on, shared, write};
 
 #[track_caller]
 fn rank1(gallery: &Path, probes: &Path, options: &str) -> f64 {
@@ -50,15 +50,8 @@ fn the_main_papers_method_works_in_each_codec() {
 fn coefficients_are_comparable_across_jpeg_qualities_only_when_weighted() {
     let folder = tempfile::tempdir().unwrap();
     for (person, image) in (1..=40).flat_map(|person| (1..=10).map(move |image| (person, image))) {
-        let record = coeface::source::Record::new(
-            "",
-            "",
-            read(&format!("corpora/orl/s{person}/{image}.jp2")),
-        );
-        let pixels = coeface::examine::plane(&record, 0, 0).unwrap().mapv(|sample| sample as u8);
-        let mut jpeg = Vec::new();
-        let encoder = jpeg_encoder::Encoder::new(&mut jpeg, [25, 50, 75, 90][(person + image) % 4]);
-        encoder.encode(pixels.as_slice().unwrap(), 92, 112, jpeg_encoder::ColorType::Luma).unwrap();
+        let jpeg =
+            jpeg(orl(&format!("s{person}/{image}")).view(), [25, 50, 75, 90][(person + image) % 4]);
         let role = if image <= 5 { "gallery" } else { "probes" };
         write(folder.path().join(format!("{role}/s{person}/{image}.jpg")), jpeg);
     }
@@ -103,7 +96,7 @@ fn a_passport_archive_is_matched_alike_in_both_domains() {
 #[test]
 #[ignore = "needs the shared data"]
 fn photographs_years_apart_are_matched() {
-    for (set, compact, local) in [("renewals", 0.935, 0.57), ("occasions", 0.87, 0.47)] {
+    for (set, compact, local) in [("renewals", 0.94, 0.58), ("occasions", 0.88, 0.47)] {
         let faces = shared("faces").join(set);
         assert!(rank1_in(&faces, "") >= compact, "{set}");
         assert!(rank1_in(&faces, "--method local") >= local, "{set}");

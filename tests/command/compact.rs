@@ -5,7 +5,7 @@ use std::path::Path;
 use ndarray::{Array2, s};
 use ndarray_npy::read_npy;
 
-use crate::support::{command, finish, read, run, run_on, write};
+use crate::support::{command, finish, jpeg, page, read, run, run_on, write};
 
 /// The templates of `source`, by the instruction set `simd`.
 fn templates(source: impl AsRef<Path>, options: &str, simd: &str) -> Array2<f32> {
@@ -16,16 +16,9 @@ fn templates(source: impl AsRef<Path>, options: &str, simd: &str) -> Array2<f32>
     read_npy(output).unwrap()
 }
 
-/// An ORL photograph in a corner of a plain page, as a JPEG file.
+/// An ORL photograph in a corner of a page, as a JPEG file.
 fn small_face(name: &str) -> Vec<u8> {
-    let record = coeface::source::Record::new("", "", read(&format!("corpora/orl/{name}.jp2")));
-    let mut page = Array2::from_elem((400, 300), 200_u8);
-    let face = coeface::examine::plane(&record, 0, 0).unwrap().mapv(|sample| sample as u8);
-    page.slice_mut(s![30..142, 190..282]).assign(&face);
-    let mut jpeg = Vec::new();
-    let encoder = jpeg_encoder::Encoder::new(&mut jpeg, 90);
-    encoder.encode(page.as_slice().unwrap(), 300, 400, jpeg_encoder::ColorType::Luma).unwrap();
-    jpeg
+    jpeg(page((400, 300), &[(name, [30, 190])]).view(), 90)
 }
 
 #[test]

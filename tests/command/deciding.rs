@@ -62,25 +62,50 @@ fn decisions_do_not_depend_on_folders() {
 }
 
 #[test]
-fn verify_decides_only_with_enough_faces() {
-    let verdict = |rest: &str| {
-        run(&format!("verify --format jsonl corpora/orl/s2/6.jp2 {rest}")).exits(0).rows().remove(0)
+fn verify_needs_a_gallery_only_for_methods_that_learn() {
+    let decision = |rest: &str| {
+        let run = run(&format!("verify --format jsonl corpora/orl/s2/6.jp2 corpora/orl/{rest}"));
+        run.exits(0).rows()[0]["decision"].clone()
     };
-    assert_eq!(verdict("corpora/orl/s2/7.jp2 --gallery corpora/demo/gallery")["decision"], "match");
-    assert_eq!(
-        verdict("corpora/orl/s9/7.jp2 --gallery corpora/demo/gallery")["decision"],
-        "not found"
-    );
-    assert_eq!(
-        verdict("corpora/orl/s2/7.jp2 --gallery corpora/demo/gallery/s1")["decision"],
-        "undecided"
-    );
-    let [mate, stranger] =
-        ["s2", "s9"].map(|person| verdict(&format!("corpora/orl/{person}/7.jp2")));
-    assert_eq!(mate["decision"], "undecided");
-    assert!(mate["distance"].as_f64() < stranger["distance"].as_f64());
+    for options in ["", "--metric cosine", "--method local --gallery corpora/demo/gallery"] {
+        assert_eq!(decision(&format!("s2/7.jp2 {options}")), "match", "{options}");
+        assert_eq!(decision(&format!("s9/7.jp2 {options}")), "not found", "{options}");
+    }
+    assert_eq!(decision("s2/7.jp2 --method local --gallery corpora/demo/gallery/s1"), "undecided");
+    run("verify corpora/orl/s2/6.jp2 corpora/orl/s2/7.jp2").says("per pair");
     run("verify corpora/orl/s1/1.jp2 Cargo.toml").exits(2).says("Cargo.toml: not a");
     run("verify corpora/orl/s1/1.jp2 corpora/orl/s1/2.jp2 --fpir 1%").exits(2).says("0.01 for 1%");
+}
+
+#[test]
+fn a_table_of_pairs_gives_what_each_pair_gives_alone() {
+    let alone = |b: &str| run(&format!("verify --format jsonl corpora/orl/s1/1.jp2 {b}")).rows();
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["s1/1.jp2", "s1/7.jp2", "s9/7.jp2"] {
+        write(folder.path().join(name), read(&format!("corpora/orl/{name}")));
+    }
+    let table = "Pairs of May\r\n\r\nNo;B;A\r\n1;s1/7.jp2;s1/1.jp2\r\n2;gone.jp2;s1/1.jp2\r\n;;\r\n\
+                 3;;s1/1.jp2\r\n4;s9\\7.jp2;s1/1.jp2\r\n";
+    let table = write(folder.path().join("pairs.csv"), table);
+    let run = run_on("verify --format jsonl --pairs", &[&table]).exits(1);
+    let rows = run.says("gone.jp2: there is no such file").says("line 7: a path is missing").rows();
+    assert_eq!(rows.len(), 2);
+    for (row, b) in rows.iter().zip(["s1/7.jp2", "s9/7.jp2"]) {
+        let alone = alone(&format!("corpora/orl/{b}")).remove(0);
+        assert!(row["b"].as_str().unwrap().ends_with(b));
+        assert_eq!([&row["distance"], &row["decision"]], [&alone["distance"], &alone["decision"]]);
+    }
+    let table = write(folder.path().join("other.csv"), "a,c\nx,y\n");
+    run_on("verify --pairs", &[&table]).exits(2).says("`a` and `b`");
+}
+
+#[test]
+fn a_gallery_of_a_few_people_gets_decisions() {
+    let rows = run(
+        "match corpora/demo/gallery/s2 corpora/orl/s2/7.jp2 corpora/orl/s9 --top 1 --format jsonl",
+    );
+    let rows = rows.exits(0).says("per search").rows();
+    assert!(is_match(&&rows[0]) && rows[1..].iter().all(|row| row["decision"] == "not found"));
 }
 
 #[test]
@@ -102,9 +127,9 @@ fn hits_are_the_rows_that_match_and_all_are_reviewed() {
     assert!(all.iter().filter(is_match).eq(&hits) && hits.len() < all.len());
     let found = hits.iter().filter(|row| row["rank"] == 1).count();
     let page = std::fs::read_to_string(page).unwrap();
-    assert!(found > 300 && page.contains("s1: match, at"));
-    assert_eq!(page.matches(": match, at").count(), found);
-    run("match corpora/orl/s1 corpora/orl/s2 --hits").exits(2).says("25 people");
+    assert!(found > 300 && page.contains(">s1<"));
+    assert_eq!(page.matches(r#"data-findings="match""#).count(), found);
+    run("match corpora/orl/s1 corpora/orl/s2 --hits --method local").exits(2).says("25 people");
 }
 
 #[test]
@@ -121,6 +146,22 @@ fn a_review_page_shows_both_faces_of_each_pair() {
     run("match corpora/demo/gallery corpora/demo/probes --review no/such/page.html")
         .exits(2)
         .says("cannot write");
+}
+
+#[test]
+#[ignore = "needs the shared data"]
+fn most_people_are_called_a_match_years_later() {
+    for (set, least) in [("renewals", 0.755), ("occasions", 0.555)] {
+        let [gallery, probes] =
+            ["gallery", "probes"].map(|it| shared(&format!("faces/{set}/{it}")));
+        let rows = run_on("match --top 1 --format jsonl", &[&gallery, &probes]).exits(0).rows();
+        let is_right = |row: &&Value| {
+            let folder = Path::new(row["probe"].as_str().unwrap()).parent().unwrap();
+            folder.ends_with(row["label"].as_str().unwrap())
+        };
+        let found = rows.iter().filter(is_match).filter(is_right).count();
+        assert!(found as f64 >= least * rows.len() as f64, "{set}: {found}");
+    }
 }
 
 #[test]
@@ -144,5 +185,5 @@ fn strangers_from_other_occasions_stay_under_the_rate() {
         false_matches += rows.iter().filter(is_match).count();
     }
     println!("{false_matches} of 2500 strangers were called a match");
-    assert!(false_matches <= 50, "{false_matches} of 2500");
+    assert!(false_matches <= 25, "{false_matches} of 2500");
 }

@@ -1,9 +1,10 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use ndarray::s;
 use serde_json::Value;
 
-use crate::support::{read, run, run_on, write};
+use crate::support::{jpeg, orl, page, read, run, run_on, write};
 
 /// The person and the image number in an id of the corpora.
 fn photograph(id: &Value) -> (String, String) {
@@ -34,7 +35,9 @@ fn people_are_grouped() {
     let groups: Vec<_> = rows.chunk_by(|a, b| a["group"] == b["group"]).collect();
     let is_pure = |group: &&&[Value]| group.iter().all(|row| row["label"] == group[0]["label"]);
     assert!(rows.len() >= 160 && groups.iter().filter(is_pure).count() + 2 >= groups.len());
-    run("dedupe corpora/demo/gallery/s1 --same person").exits(2).says("fewer than 25 people");
+    run("dedupe corpora/demo/gallery/s1 --same person --method local")
+        .exits(2)
+        .says("fewer than 25 people");
 }
 
 #[test]
@@ -49,13 +52,44 @@ fn a_crowd_of_placeholders_is_one_group_of_few_pairs() {
     for copy in 0..500 {
         write(folder.path().join(format!("blank/{copy}.pgm")), b"P5 2 2 255 \x80\x80\x80\x80");
     }
-    for same in ["photo", "person"] {
-        let job = format!("dedupe --format jsonl --same {same}");
-        assert!(run_on(&job, &[&folder.path()]).exits(0).rows().len() < 5100, "{same}");
-        let rows = run_on(&job, &[&"--groups", &folder.path()]).rows();
-        let blanks: Vec<_> = rows.iter().filter(|row| row["label"] == "blank").collect();
-        assert!(blanks.len() == 500 && blanks.iter().all(|row| row["group"] == 1), "{same}");
+    let job = "dedupe --format jsonl --same photo";
+    assert!(run_on(job, &[&folder.path()]).exits(0).rows().len() < 5100);
+    let rows = run_on(job, &[&"--groups", &folder.path()]).rows();
+    let blanks: Vec<_> = rows.iter().filter(|row| row["label"] == "blank").collect();
+    assert!(blanks.len() == 500 && blanks.iter().all(|row| row["group"] == 1));
+    let people = run_on("dedupe --format jsonl --same person", &[&folder.path()]);
+    assert_eq!(people.exits(1).says("500 skipped").rows(), [(); 0].map(|()| Value::Null));
+}
+
+#[test]
+fn mirrored_copies_are_found_and_rows_carry_both_labels() {
+    let folder = tempfile::tempdir().unwrap();
+    for person in 1..=40 {
+        let pixels = orl(&format!("s{person}/3"));
+        write(folder.path().join(format!("a{person}/0.jpg")), jpeg(pixels.view(), 80));
+        write(
+            folder.path().join(format!("b{person}/0.jpg")),
+            jpeg(pixels.slice(s![.., ..;-1]), 60),
+        );
     }
+    let rows = run_on("dedupe --same photo --format jsonl", &[&folder.path()]).exits(0).rows();
+    assert_eq!(rows.len(), 40);
+    for row in rows {
+        assert_eq!(row["a_label"].as_str().unwrap().replace('a', "b"), row["b_label"]);
+    }
+}
+
+#[test]
+fn scans_of_one_form_are_paired_only_if_their_portraits_are() {
+    let folder = tempfile::tempdir().unwrap();
+    let scan = |person: usize| page((700, 1000), &[(&format!("s{person}/1"), [200, 60])]);
+    for person in 1..=12 {
+        write(folder.path().join(format!("{person}.jpg")), jpeg(scan(person).view(), 80));
+    }
+    write(folder.path().join("again.jpg"), jpeg(scan(5).view(), 50));
+    let rows = run_on("dedupe --same photo --format jsonl", &[&folder.path()]).exits(0).rows();
+    let [row] = &rows[..] else { panic!("{rows:?}") };
+    assert_eq!([&row["a_label"], &row["b_label"], &row["likeness"]], ["5", "again", "re-encoded"]);
 }
 
 #[test]

@@ -15,6 +15,8 @@ mod interruption;
 mod manual;
 mod matching;
 mod neural;
+mod odd_pictures;
 mod outputs;
+mod screening;
 mod support;
 mod vectors;

@@ -1,6 +1,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use ndarray::{Array2, ArrayView2, s};
 use serde_json::Value;
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
@@ -69,4 +70,30 @@ pub fn write(path: PathBuf, contents: impl AsRef<[u8]>) -> PathBuf {
     std::fs::create_dir_all(path.parent().unwrap()).unwrap();
     std::fs::write(&path, contents).unwrap();
     path
+}
+
+/// The pixels of an ORL photograph, such as `s1/6`.
+pub fn orl(name: &str) -> Array2<u8> {
+    let record = coeface::source::Record::new("", "", read(&format!("corpora/orl/{name}.jp2")));
+    coeface::examine::plane(&record, 0, 0).unwrap().mapv(|sample| sample as u8)
+}
+
+/// Grey pixels as a JPEG file.
+pub fn jpeg(pixels: ArrayView2<u8>, quality: u8) -> Vec<u8> {
+    let (samples, mut file) = (Vec::from_iter(pixels.iter().copied()), Vec::new());
+    let (width, height) = (pixels.ncols() as u16, pixels.nrows() as u16);
+    let encoder = jpeg_encoder::Encoder::new(&mut file, quality);
+    encoder.encode(&samples, width, height, jpeg_encoder::ColorType::Luma).unwrap();
+    file
+}
+
+/// A page of `shape` with lines of dashes for text, and a photograph at each of some `[top, left]`.
+pub fn page(shape: (usize, usize), photographs: &[(&str, [usize; 2])]) -> Array2<u8> {
+    let is_ink =
+        |row: usize, column: usize| row % 40 < 8 && (column * column / 50 + row / 40) % 7 < 4;
+    let mut page = Array2::from_shape_fn(shape, |(y, x)| if is_ink(y, x) { 60 } else { 235 });
+    for &(name, [top, left]) in photographs {
+        page.slice_mut(s![top..top + 112, left..left + 92]).assign(&orl(name));
+    }
+    page
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use coeface::eval::{Dataset, Plan, Protocol, Split};
 
 use super::notices::Notices;
+use crate::cli::options::Role;
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
@@ -25,7 +26,8 @@ impl DatasetOptions {
 
     pub fn open(&self, path: &Path, notices: &mut Notices) -> anyhow::Result<Dataset> {
         notices.progress.begin("reading", None);
-        let dataset = Dataset::open(path, &mut |outcome| notices.see(outcome))?;
+        let dataset =
+            Dataset::open(Role::Gallery.origin(path), &mut |outcome| notices.see(outcome))?;
         Ok(if self.preprocess { dataset.preprocessed()? } else { dataset })
     }
 

@@ -12,7 +12,7 @@ use super::dataset::{DatasetOptions, plans};
 use super::notices::Notices;
 use super::{MOST_REPEATS, defaults};
 use crate::cli::gallery;
-use crate::cli::options::{ModelOptions, Rate};
+use crate::cli::options::{ModelOptions, Rate, Role};
 use crate::cli::output::{
     Cell, Claims, Draft, Format, Kind, Output, Progress, Rows, counted, no_skipping, note, page,
 };
@@ -91,9 +91,14 @@ impl Job<'_> {
 
     /// Returns the matcher and a description of the experiment.
     fn on_gallery(&mut self, probes: &Path) -> anyhow::Result<(Matcher, String)> {
-        let (probes, Arguments { gallery, model, .. }) = (Source::open(probes)?, self.arguments);
-        let opened = gallery::open(gallery, model, defaults(), &mut self.notices.progress)?;
-        let matcher = Matcher::new(opened)?;
+        let (probes, Arguments { gallery, model, .. }) =
+            (Source::open(Role::Gallery.origin(probes))?, self.arguments);
+        let (origin, mut skipped) = (Role::Gallery.origin(gallery), Vec::new());
+        let progress = &mut self.notices.progress;
+        let opened = gallery::open_as(origin, model, defaults(), progress, |skip| {
+            skipped.push(skip.identity.label.clone());
+        })?;
+        let matcher = Matcher::new(opened)?.with_unenrolled(skipped);
         self.notices.progress.begin("probes", probes.size_hint().1);
         self.search(1, &matcher, probes)?;
         let [faces, people] = [matcher.members().len(), matcher.people()];

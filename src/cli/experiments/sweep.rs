@@ -92,6 +92,11 @@ fn write_rows(sweep: &Sweep, fields: usize, mut rows: Rows<impl Write>) -> std::
             };
             let baseline = &sweep.baselines[cell.method];
             let method = baseline.model.settings().method.to_string();
+            let note = match &cell.result {
+                Ok(Measured { unusable: 0, .. }) => None,
+                Ok(measured) => Some(format!("{} unusable", counted(measured.unusable, "image"))),
+                Err(cause) => Some(cause.clone()),
+            };
             let row: [Cell; FIELDS.len()] = [
                 Cell::Text(at.codec.name()),
                 Cell::Real(at.bpp, 3),
@@ -103,7 +108,7 @@ fn write_rows(sweep: &Sweep, fields: usize, mut rows: Rows<impl Write>) -> std::
                 if at.is_reached() { Cell::Real(at.psnr, 1) } else { Cell::Empty },
                 figure(1, |one| Some(one.times.total)),
                 figure(3, |one| Some(one.mcnemar)),
-                cell.result.as_ref().err().map_or(Cell::Empty, |cause| Cell::Text(cause)),
+                note.as_deref().map_or(Cell::Empty, Cell::Text),
                 Cell::Real(baseline.summaries[0].rank1, 3),
                 figure(3, |one| Some(one.summaries[0].interval[0])),
                 figure(3, |one| Some(one.summaries[0].interval[1])),

@@ -11,6 +11,7 @@ use coeface::source::{Identity, LabelOrigin, Source};
 use coeface::{Domain, Outcome, Preset};
 
 use crate::cli::interrupt;
+use crate::cli::options::Role;
 use crate::cli::output::{
     Cell, Claims, Format, Kind, Progress, Rows, cannot_write, counted, is_dash, new_folder,
     private_folders,
@@ -93,7 +94,7 @@ fn write_crop(path: &Path, png: &[u8]) -> io::Result<()> {
 
 pub fn run(arguments: Arguments, _: Format) -> anyhow::Result<ExitCode> {
     let Arguments { source, output, preset, domain } = arguments;
-    let inputs = Source::open(&source)?;
+    let inputs = Source::open(Role::Gallery.origin(&source))?;
     check_output(&output, &source)?;
     let target = preset.eyes(preset.size());
     let mut progress = Progress::default();
@@ -118,7 +119,7 @@ pub fn run(arguments: Arguments, _: Format) -> anyhow::Result<ExitCode> {
                 .note(format_args!("warning: {id}: no eyes found; cut from the frame's middle"));
         }
         let names = [Some(&*path), label, identity.set.as_deref(), identity.group.as_deref()];
-        let names = names.map(|name| name.map_or(Cell::Empty, Cell::Text));
+        let names = names.map(Cell::from);
         let eyes = [target.right, target.left].into_iter().flatten();
         let eyes = eyes.map(|at| if is_aligned { Cell::Distance(at) } else { Cell::Empty });
         let cells = names.into_iter().chain(eyes).chain([Cell::Text(&identity.id)]);

@@ -9,7 +9,7 @@ use coeface::{Settings, Shard};
 
 use super::open::{model_of, settings_for, writer};
 use super::report::{finish_adding, follow};
-use crate::cli::options::ModelOptions;
+use crate::cli::options::{ModelOptions, Role};
 use crate::cli::output::Progress;
 use crate::cli::shard::Share;
 
@@ -40,7 +40,7 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let Arguments { file, sources, model, shard, options } = arguments;
     let mut progress = Progress::default();
-    let source = Source::open_canonical(sources)?;
+    let source = Source::open_canonical(Role::Enrolment.origins(&sources))?;
     let model = model.map(|path| model_of(&path, &options, &mut progress)).transpose()?;
     if model.is_none() && !Store::is_gallery(&file) {
         options.settings(Settings::default())?;
@@ -49,7 +49,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
 
     progress.begin("faces", source.size_hint().1.filter(|_| shard.is_none()));
     // The gallery and the files beside it may lie in its own source.
-    let (own, mut share) = (canonical_id(&file.to_string_lossy()), Share::new(shard));
+    let (own, share) = (canonical_id(&file.to_string_lossy()), Share::new(shard));
     let is_own =
         |id: &str| matches!(id.strip_prefix(&own), Some("" | "-index" | "-journal" | "-lock"));
     let inputs = source.filter(|entry| !is_own(entry.id()) && share.takes(entry));
@@ -61,6 +61,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         writer.enrol(inputs, &settings, follow(&mut progress))
     }?;
     progress.hide();
-    share.finish(tally.added + tally.replaced + tally.unchanged, "no face could be enrolled")?;
+    let enrolled = tally.added + tally.replaced + tally.unchanged + tally.moved;
+    share.finish(enrolled, "no face could be enrolled")?;
     Ok(finish_adding(progress, "Enrolled", &tally))
 }

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use coeface::gallery::{SharedModel, Store, Writer};
-use coeface::{Domain, Gallery, Settings};
+use coeface::source::{Origin, Skip};
+use coeface::{Domain, Gallery, Outcome, Settings};
 
 use crate::cli::interrupt;
-use crate::cli::options::ModelOptions;
+use crate::cli::options::{ModelOptions, Role};
 use crate::cli::output::{Progress, is_dash, note};
 
 /// The gallery at `path`. A source is trained on with `options` over `defaults`. A stored gallery
@@ -17,7 +18,18 @@ pub fn open(
     defaults: Settings,
     progress: &mut Progress,
 ) -> anyhow::Result<Gallery> {
-    let strategy = options.tuning.search;
+    open_as(Role::Gallery.origin(path), options, defaults, progress, |_| {})
+}
+
+/// [`open`], which also tells `skipped` of each file of a source that is left out.
+pub fn open_as(
+    origin: Origin,
+    options: &ModelOptions,
+    defaults: Settings,
+    progress: &mut Progress,
+    mut skipped: impl FnMut(&Skip),
+) -> anyhow::Result<Gallery> {
+    let (strategy, path) = (options.tuning.search, &origin.path);
     if Store::is_gallery(path) {
         let store = Store::open(path)?;
         // Its index may have to be written anew.
@@ -25,8 +37,11 @@ pub fn open(
         return Ok(Gallery::from_store(store, |own| options.over(own), strategy)?);
     }
     progress.begin("gallery", None);
-    Ok(Gallery::from_source(path, &options.settings(defaults)?, strategy, |face| {
-        progress.see(face)
+    Ok(Gallery::from_source(origin, &options.settings(defaults)?, strategy, |face| {
+        progress.see(face);
+        if let Outcome::Skipped(skip) = face {
+            skipped(skip);
+        }
     })?)
 }
 
@@ -51,7 +66,7 @@ pub fn model_of(
     }
     progress.begin("model", None);
     let settings = options.settings(Settings::default())?;
-    Ok(SharedModel::from_source(path, &settings, |face| progress.see(face))?)
+    Ok(SharedModel::from_source(Role::Gallery.origin(path), &settings, |face| progress.see(face))?)
 }
 
 /// `options` over the `stored` settings of a gallery or a model, whose domain does not carry over.

@@ -22,6 +22,8 @@ pub fn follow(progress: &mut Progress) -> impl FnMut(Event) {
             "warning: {id} is still in the gallery, and has the same image as {of}"
         )),
         Event::Unknown(id) => progress.skip(format_args!("{id}: the gallery has no such id")),
+        Event::UnknownLabel(label) => progress.skip(format_args!("{label}: the gallery has no such label")),
+        Event::Faceless(skip) => progress.note(format_args!("warning: never a candidate: {skip}")),
         Event::Training(faces) => progress.begin("training", Some(faces)),
         Event::Projected(faces) => progress.advance(faces),
         Event::Untrainable(cause) => progress.note(format_args!(
@@ -34,12 +36,13 @@ pub fn follow(progress: &mut Progress) -> impl FnMut(Event) {
 
 /// Ends a command that added faces.
 pub fn finish_adding(progress: Progress, verb: &str, tally: &Tally) -> ExitCode {
-    let Tally { added, replaced, unchanged, faces, trained_on, threshold_only, .. } = *tally;
+    let Tally { added, replaced, moved, unchanged, faces, trained_on, threshold_only, .. } = *tally;
     if let Some(sample) = trained_on.filter(|_| !threshold_only) {
         progress.note(format_args!("Trained the model on {}.", counted(sample, "face")));
     }
+    let moved = if moved > 0 { format!("{moved} moved, ") } else { String::new() };
     progress.finish(format_args!(
-        "{verb} {} ({replaced} replaced, {unchanged} unchanged), making {faces},",
+        "{verb} {} ({replaced} replaced, {moved}{unchanged} unchanged), making {faces},",
         counted(added, "new face")
     ))
 }

@@ -13,6 +13,7 @@ use same_file::{Handle, is_same_file};
 use super::file::{Draft, Place, cannot_write};
 use super::kind::{Kind, Occupant};
 use super::rows;
+use crate::cli::options::Role;
 
 /// Whether `path` is `-`, which stands for standard output or input and never names a file.
 pub fn is_dash(path: &Path) -> bool {
@@ -104,7 +105,9 @@ impl Claims {
     fn is_in_a_source(&self, path: &Path) -> io::Result<bool> {
         let (real, id) = (path.canonicalize()?, canonical_id(&path.to_string_lossy()));
         Ok(self.inputs.iter().any(|input| {
-            let mut entries = std::iter::once_with(|| Source::open_canonical([input])).flatten();
+            let mut entries =
+                std::iter::once_with(|| Source::open_canonical([Role::Probes.origin(input)]))
+                    .flatten();
             input.canonicalize().is_ok_and(|folder| real.starts_with(folder))
                 || entries.any(|mut source| source.any(|entry| entry.id() == id))
         }))

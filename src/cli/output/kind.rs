@@ -11,12 +11,16 @@ const HEAD_BYTES: u64 = 1024;
 /// The leading fields that tell one table from another. Later releases may add others behind them.
 const TELLING_FIELDS: usize = 3;
 
+const RECORD_START: &[u8] = b"{\n  \"program\": \"coeface\"";
+
 /// What an output holds.
 #[derive(Clone, Copy)]
 pub enum Kind {
     Page,
     /// CSV with these fields. Any other table, such as a manifest, is of another kind.
     Table(&'static [&'static str]),
+    /// The JSON of `screen --record`.
+    Record,
     Array,
     ArrayArchive,
     Png,
@@ -38,6 +42,7 @@ impl Kind {
         match self {
             Self::Page => "an HTML page",
             Self::Table(_) => "an earlier table of these results",
+            Self::Record => "an earlier record of a run",
             Self::Array => "a NumPy array",
             Self::ArrayArchive => "a NumPy archive",
             Self::Png => "a PNG image",
@@ -45,7 +50,7 @@ impl Kind {
     }
 
     pub(super) fn is_text(self) -> bool {
-        matches!(self, Self::Page | Self::Table(_))
+        matches!(self, Self::Page | Self::Table(_) | Self::Record)
     }
 
     /// What the regular file at `path`, if there is one, is to an output of this kind.
@@ -59,6 +64,7 @@ impl Kind {
             _ if head.is_empty() => Occupant::Nothing,
             Self::Page if Page::is_start_of_one(&head) => Occupant::EarlierReport,
             Self::Table(fields) if has_fields(&head, fields) => Occupant::EarlierReport,
+            Self::Record if head.starts_with(RECORD_START) => Occupant::EarlierReport,
             Self::Page if is_html(&head) => Occupant::SameKind,
             Self::Array if head.starts_with(b"\x93NUMPY") => Occupant::SameKind,
             Self::ArrayArchive if first_member(&head).is_some_and(|it| it.ends_with(b".npy")) => {

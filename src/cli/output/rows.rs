@@ -50,6 +50,23 @@ fn number_alone<S: Serializer>(value: &f64, _: &usize, serializer: S) -> Result<
     serializer.serialize_f64(*value)
 }
 
+impl<'a> From<Option<&'a str>> for Cell<'a> {
+    fn from(text: Option<&'a str>) -> Self {
+        text.map_or(Self::Empty, Self::Text)
+    }
+}
+
+/// `fields`, and then the `names` of a manifest's columns. One that is taken gets a number.
+pub fn with_columns(fields: &[&str], names: impl Iterator<Item = String>) -> Vec<String> {
+    let mut all: Vec<String> = fields.iter().map(|&field| field.into()).collect();
+    for name in names {
+        let mut spellings =
+            [name.clone()].into_iter().chain((2..).map(|at| format!("{name}_{at}")));
+        all.extend(spellings.find(|spelling| !all.contains(spelling)));
+    }
+    all
+}
+
 impl Cell<'_> {
     fn shown(self) -> Shown {
         let text = match self {
@@ -133,12 +150,12 @@ impl Write for Screen {
 
 impl Rows<BufWriter<Screen>> {
     /// Rows on standard output.
-    pub fn stdout(format: Format, fields: &[&str]) -> Self {
+    pub fn stdout(format: Format, fields: &[impl AsRef<str>]) -> Self {
         Self::above(ProgressBar::hidden(), format, fields)
     }
 
     /// The same, while `bar` is shown.
-    pub(super) fn above(bar: ProgressBar, format: Format, fields: &[&str]) -> Self {
+    pub(super) fn above(bar: ProgressBar, format: Format, fields: &[impl AsRef<str>]) -> Self {
         let rows = Self::new(BufWriter::with_capacity(1 << 16, Screen(bar)), format, fields);
         Self { on_terminal: io::stdout().is_terminal(), ..rows }
     }
@@ -154,7 +171,7 @@ fn csv_failure(error: csv::Error) -> io::Error {
 
 impl<W: Write> Rows<W> {
     /// Rows written to `out`.
-    pub fn new(out: W, format: Format, fields: &[&str]) -> Self {
+    pub fn new(out: W, format: Format, fields: &[impl AsRef<str>]) -> Self {
         let sink = match format {
             Format::Table => Sink::Table(Table {
                 out,
@@ -166,7 +183,7 @@ impl<W: Write> Rows<W> {
             }
             Format::Jsonl => Sink::Jsonl(out),
         };
-        let fields = fields.iter().map(|&field| field.to_owned()).collect();
+        let fields = fields.iter().map(|field| field.as_ref().to_owned()).collect();
         Self { sink, fields, started: false, on_terminal: false }
     }
 
@@ -207,7 +224,14 @@ impl<W: Write> Rows<W> {
                     .held
                     .push(self.fields.iter().map(|field| Cell::Text(field).shown()).collect());
             }
-            Sink::Csv(writer) => writer.write_record(&self.fields).map_err(csv_failure)?,
+            Sink::Csv(writer) => {
+                // The names of a manifest's columns are the user's text too.
+                let names = self
+                    .fields
+                    .iter()
+                    .map(|name| for_spreadsheet(&for_terminal(name)).into_owned());
+                writer.write_record(names).map_err(csv_failure)?;
+            }
             Sink::Jsonl(_) => {}
         }
         Ok(())
@@ -216,6 +240,11 @@ impl<W: Write> Rows<W> {
     /// Writes what is held back, and the header if there were no rows.
     pub fn finish(mut self) -> io::Result<()> {
         self.start()?;
+        self.flush()
+    }
+
+    /// Writes what is held back, for a reader that is waiting for it.
+    pub fn flush(&mut self) -> io::Result<()> {
         match &mut self.sink {
             Sink::Table(table) => table.flush(),
             Sink::Csv(writer) => writer.flush(),

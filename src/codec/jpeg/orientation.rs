@@ -86,7 +86,7 @@ fn find_tag(tiff: &[u8]) -> Option<usize> {
         if is_big_endian { bytes.iter().fold(0, append) } else { bytes.iter().rfold(0, append) }
     };
     let (count, entries) = tiff.get(number(tiff.get(4..8)?)..)?.split_at_checked(2)?;
-    let mut entries = entries.chunks_exact(ENTRY_BYTES).take(number(count));
+    let mut entries = entries.as_chunks::<ENTRY_BYTES>().0.iter().take(number(count));
     let entry = entries.find(|entry| number(&entry[..2]) == ORIENTATION)?;
     // The type should be SHORT, but not every writer agrees.
     Some(number(if number(&entry[2..4]) == LONG { &entry[8..] } else { &entry[8..10] }))

@@ -208,7 +208,9 @@ impl Coefficients {
         let bands = &self.layout.subbands[tile.subbands.clone()];
         let mut samples = vec![0.0; bands[0].range().len()];
         self.dequantize(tile.wavelet, &bands[0], 0, &mut samples);
-        for (details, halvings) in bands[1..].chunks_exact(3).zip((reduction..tile.levels).rev()) {
+        for (details, halvings) in
+            bands[1..].as_chunks::<3>().0.iter().zip((reduction..tile.levels).rev())
+        {
             let area = tile.area.reduced(halvings);
             let odd_start = area.start.map(|start| start % 2 == 1);
             samples = synthesize(

@@ -7,6 +7,8 @@
 mod compress;
 mod timing;
 
+use std::collections::HashSet;
+
 use self::compress::Compressor;
 pub use self::compress::{Codec, Compression};
 pub use self::timing::Times;
@@ -17,7 +19,7 @@ use super::{Dataset, Evaluation, Matcher, Measures, Observer, Plan, Summary};
 use crate::job::{Domain, Outcome};
 use crate::plane::Plane;
 use crate::search::Strategy;
-use crate::{Error, Gallery, Method, Model, Settings};
+use crate::{Error, Method, Model, Settings};
 
 /// The rates of a sweep unless others are chosen, in bits per pixel.
 pub const RATES: [f64; 4] = [1.0, 0.5, 0.3, 0.2];
@@ -75,6 +77,8 @@ pub struct Measured {
     pub nrr: Vec<Option<f64>>,
     /// McNemar's p-value for being as accurate as the baseline.
     pub mcnemar: f64,
+    /// The images that could not be used, as when compression has left no face to be found.
+    pub unusable: usize,
     /// Its times.
     pub times: Times,
 }
@@ -135,8 +139,7 @@ fn measure(
     observe: Observer,
 ) -> Result<Baseline, Error> {
     let model = Model::train(pick(known, &plan.training), settings, &mut *observe)?;
-    let matcher =
-        Matcher::new(Gallery::enrol(model, pick(known, &plan.gallery), strategy, &mut *observe)?)?;
+    let matcher = Matcher::enrol(model, pick(known, &plan.gallery), strategy, &mut *observe)?;
     let (mut evaluation, mut notices) = (Evaluation::new(Measures::default()), Vec::new());
     let run = evaluation.run(&matcher, pick(unknown, &plan.probes), |outcome| {
         notices.push(outcome.split().0);
@@ -160,11 +163,12 @@ fn measure(
 }
 
 impl Baseline {
-    fn compare(&self, Self { summaries, times, hits, .. }: Self) -> Measured {
+    fn compare(&self, Self { summaries, times, hits, .. }: Self, unusable: usize) -> Measured {
         let pairs = summaries.iter().zip(&self.summaries);
         let nrr =
             pairs.map(|(with, without)| normalized_recognition_rate(with.rank1, without.rank1));
-        Measured { nrr: nrr.collect(), summaries, mcnemar: mcnemar(&hits, &self.hits), times }
+        let mcnemar = mcnemar(&hits, &self.hits);
+        Measured { nrr: nrr.collect(), summaries, mcnemar, unusable, times }
     }
 }
 
@@ -208,8 +212,14 @@ impl Sweep {
                         }
                         _ => &compressed,
                     };
+                    // What compression spoils is a result, and no fault of the user's files.
+                    let mut unusable = HashSet::new();
+                    let observe = &mut |outcome: &Outcome<()>| match outcome {
+                        Outcome::Skipped(skip) => _ = unusable.insert(skip.identity.id.clone()),
+                        _ => observe(outcome),
+                    };
                     measure([known, &compressed], plan, &settings, design.strategy, observe)
-                        .map(|measured| baselines[method].compare(measured))
+                        .map(|measured| baselines[method].compare(measured, unusable.len()))
                         .map_err(|error| error.to_string())
                 };
                 let cells = (0..baselines.len())

@@ -1,28 +1,21 @@
 //! A photograph in colour at a modest size, and the aligned crop that is cut from it.
 
 use image::RgbImage;
-use ndarray::Array2;
 
-use crate::face::{Align, Locator, Thumbnail};
-use crate::plane::{Eyes, LowPass, Plane, SampledPlane, grey_level};
+use crate::face::Face;
+use crate::plane::{Eyes, Plane, SampledPlane, grey_level};
 use crate::simd::dispatch;
 use crate::transform::resample::resample;
 
-/// Planes with more samples than a square of this side are shrunk to about that many.
-const LARGEST_SIDE: f32 = 400.0;
+/// How far around the eyes any network's crop reaches, in eye distances.
+const REACH: f32 = 3.5;
 
 /// The face at the size of a network's input.
 pub type Crop = RgbImage;
 
-/// A whole photograph in colour, with the places of its eyes. It depends on no network.
-#[derive(Clone)]
+/// The part of a photograph around its face, in colour. It depends on no network.
 pub struct Portrait {
-    /// Red, green and blue, placed as in a [`SampledPlane`].
-    channels: [Array2<u8>; 3],
-    image_size: [usize; 2],
-    origin: [f32; 2],
-    step: [f32; 2],
-    low_pass: LowPass,
+    rgb: [SampledPlane; 3],
     eyes: Option<Eyes>,
 }
 
@@ -31,64 +24,44 @@ fn scaled(size: [usize; 2], scale: f32) -> [usize; 2] {
     size.map(|side| ((side as f32 * scale).round() as usize).max(1))
 }
 
-/// The planes, with few enough samples that a training set of them fits in memory.
-fn bounded(rgb: [SampledPlane; 3]) -> [SampledPlane; 3] {
-    let (rows, columns) = rgb[0].samples.dim();
-    let scale = LARGEST_SIDE / ((rows * columns) as f32).sqrt();
-    if scale >= 1.0 {
-        return rgb;
-    }
-    let size = scaled([columns, rows], scale);
-    rgb.map(|plane| {
-        let step = [0, 1].map(|axis| plane.image_size[axis] as f32 / size[axis] as f32);
-        let origin = step.map(|step| (step - 1.0) / 2.0);
-        let samples = resample(&plane, size);
-        SampledPlane { samples, origin, step, low_pass: LowPass::None, ..plane }
-    })
-}
-
 impl Portrait {
-    /// Keeps planes of red, green and blue, and looks for the eyes unless plausible ones are `given`.
-    pub fn new(
-        rgb: [SampledPlane; 3],
-        given: Option<Eyes>,
-        align: Align,
-        locator: &mut Locator,
-    ) -> Self {
-        let rgb = bounded(rgb);
-        let luma = SampledPlane::luma_of(&rgb);
-        let mut locate = |thumbnail| locator.locate(vec![thumbnail], align).remove(0);
-        let mut face = locate(Thumbnail::new(&luma, given));
-        if face.close_up_side().is_some() {
-            face.improve(locate(face.closer(&luma)));
-        }
-        let eyes = face.eyes();
-        let SampledPlane { image_size, origin, step, low_pass, .. } = rgb[0];
-        let channels = rgb.map(|plane| plane.samples.mapv(grey_level));
-        Self { channels, image_size, origin, step, low_pass, eyes }
+    /// Keeps what lies around `face` of the photograph's red, green and blue, or all if it has none.
+    pub fn new(rgb: [SampledPlane; 3], face: &Face) -> Self {
+        // No method takes a portrait without a face, but an export cuts it where it was told to.
+        let eyes = face.eyes().or_else(|| face.absence().and(face.given_eyes()));
+        let Some(eyes @ Eyes { right, left }) = eyes else {
+            return Self { rgb, eyes: None };
+        };
+        let rgb = rgb.map(|plane| plane.stretched(face.stretch()));
+        let reach = REACH * eyes.distance();
+        let middle = |axis: usize| (right[axis] + left[axis]) / 2.0;
+        let corner = [0, 1].map(|axis| (middle(axis) - reach).max(0.0).floor());
+        let size = [0, 1].map(|axis| {
+            let end = (middle(axis) + reach).min(rgb[0].image_size[axis] as f32);
+            (end - corner[axis]).max(1.0) as usize
+        });
+        let eyes = Some(eyes.moved(corner.map(|at| -at)));
+        Self { rgb: rgb.map(|plane| plane.part(corner, size)), eyes }
     }
 
-    /// The eyes in the photograph's pixels, if they were given or found.
-    pub fn eyes(&self) -> Option<Eyes> {
-        self.eyes
+    /// Whether eyes were given or found.
+    pub fn is_aligned(&self) -> bool {
+        self.eyes.is_some()
     }
 
     /// A crop of `size` (width, height) with the eyes at `target`. Without eyes it is the largest
     /// central part of the frame that has the crop's shape. Beyond the frame, its edges repeat.
     pub fn crop(&self, size: [usize; 2], target: Eyes) -> Crop {
+        let image_size = self.rgb[0].image_size;
         let map = match self.eyes {
             Some(eyes) => Similarity::between([target.right, target.left], [eyes.right, eyes.left]),
-            None => Similarity::central(size, self.image_size),
+            None => Similarity::central(size, image_size),
         };
         // The resampler brings the frame to the crop's scale, with the filter that this needs. Only
         // the rotation and the shift are then left to bilinear interpolation.
         let longest = 8 * size[0].max(size[1]);
-        let frame = scaled(self.image_size, map.scale().recip()).map(|side| side.min(longest));
-        let Self { image_size, origin, step, low_pass, .. } = *self;
-        let planes = self.channels.each_ref().map(|channel| {
-            let samples = channel.mapv(f32::from);
-            resample(&SampledPlane { samples, image_size, origin, step, low_pass }, frame)
-        });
+        let frame = scaled(image_size, map.scale().recip()).map(|side| side.min(longest));
+        let planes = self.rgb.each_ref().map(|plane| resample(plane, frame));
         let density = [0, 1].map(|axis| frame[axis] as f32 / image_size[axis] as f32);
         let place = |point| {
             let [x, y] = map.apply(point);

@@ -87,7 +87,7 @@ impl Extractor {
         let Some(bank) = &self.bank else {
             return self.describe_band(frame, PIXEL_RANGE, out);
         };
-        let parts = out.chunks_exact_mut(haralick::COUNT);
+        let parts = out.as_chunks_mut::<{ haralick::COUNT }>().0.iter_mut();
         for (index, (band, part)) in bank.split(frame).iter().zip(parts).enumerate() {
             self.describe_band(band, if index == 0 { LOW_PASS_RANGE } else { DETAIL_RANGE }, part);
         }

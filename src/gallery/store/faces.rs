@@ -7,12 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::format::{decode, encode, seal, unseal};
 use super::{Fault, Result, Store};
-use crate::Error;
 use crate::face::Thumbnail;
-use crate::gallery::Member;
 use crate::model::{Digest, digest};
 use crate::plane::Eyes;
-use crate::source::{Identity, LabelOrigin, Record};
+use crate::source::{Columns, Identity, LabelOrigin, Record};
 
 /// The number of a face's rows. It is never given out twice, and a replaced face gets a new one.
 pub type Key = i64;
@@ -39,6 +37,8 @@ struct Details {
     bytes: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     eyes: Option<Eyes>,
+    #[serde(default, skip_serializing_if = "Columns::is_empty")]
+    columns: Columns,
 }
 
 impl Facts {
@@ -56,16 +56,22 @@ impl Facts {
 
     fn read(row: &Row) -> Result<(Key, Self)> {
         let (id, label, details) = name(row)?;
-        let Details { origin, set, group, content, bytes, eyes } = decode(details)?;
-        let identity =
-            Identity { id: id.into(), label: label.into(), label_origin: origin, set, group };
+        let Details { origin, set, group, content, bytes, eyes, columns } = decode(details)?;
+        let identity = Identity {
+            id: id.into(),
+            label: label.into(),
+            label_origin: origin,
+            set,
+            group,
+            columns,
+        };
         Ok((row.get(0)?, Self { identity, content, image_bytes: bytes, eyes }))
     }
 
     fn details(&self) -> Vec<u8> {
         let Self { identity, content, image_bytes: bytes, eyes } = self.clone();
-        let Identity { id, label, label_origin: origin, set, group } = identity;
-        seal(&[&id, &label], encode(&Details { origin, set, group, content, bytes, eyes }))
+        let Identity { id, label, label_origin: origin, set, group, columns } = identity;
+        seal(&[&id, &label], encode(&Details { origin, set, group, content, bytes, eyes, columns }))
     }
 }
 
@@ -131,7 +137,7 @@ fn template(row: &Row, column: usize) -> Result<Vec<f32>> {
 
 impl Store {
     /// Hands each row of a query to `take`.
-    fn each_row(
+    pub(super) fn each_row(
         &self,
         query: &str,
         parameters: impl rusqlite::Params,
@@ -205,10 +211,47 @@ impl Store {
         Ok(self.connection.query_row(query, [], |row| row.get(0))?)
     }
 
-    /// The id and label of a face, unless it has been removed.
-    pub(in crate::gallery) fn name_of(&self, key: Key) -> Result<Option<(String, String)>> {
-        let own = |row: &Row| name(row).map(|(id, label, _)| (id.into(), label.into()));
-        self.row(&format!("{FACES} FROM faces WHERE key = ?"), [key], own)
+    /// The facts of a face, unless it has been removed.
+    pub(in crate::gallery) fn facts_of(&self, key: Key) -> Result<Option<Facts>> {
+        let found = self.row(&format!("{FACES} FROM faces WHERE key = ?"), [key], Facts::read)?;
+        Ok(found.map(|(_, facts)| facts))
+    }
+
+    /// All that is kept of a face, unless it has been removed.
+    pub(in crate::gallery) fn kept(&self, key: Key) -> Result<Option<Kept>> {
+        let with_picture = |facts| Ok(Kept { facts, picture: self.picture(key)? });
+        self.facts_of(key)?.map(with_picture).transpose()
+    }
+
+    /// The faces whose labels are `wanted`. Every row is read, as labels have no index.
+    pub(in crate::gallery) fn labelled(
+        &self,
+        wanted: impl Fn(&str) -> bool,
+    ) -> Result<Vec<(Key, Facts)>> {
+        let mut faces = Vec::new();
+        self.each_row(&format!("{FACES} FROM faces"), [], |row| {
+            if wanted(row.get_ref(2)?.as_str()?) {
+                faces.push(Facts::read(row)?);
+            }
+            Ok(())
+        })?;
+        Ok(faces)
+    }
+
+    /// Whether the stored model found no face in this picture.
+    pub(in crate::gallery) fn is_faceless(&self, key: Key) -> Result<bool> {
+        let query = "SELECT template FROM templates WHERE key = ?";
+        Ok(self.row(query, [key], |row| Ok(payload(row, 0)?.is_empty()))? == Some(true))
+    }
+
+    /// The keys of the pictures in which the stored model found no face.
+    pub(in crate::gallery) fn without_template(&self) -> Result<Vec<Key>> {
+        let (mut keys, empty) = (Vec::new(), seal(&[], Vec::new()).len() as i64);
+        self.each_row("SELECT key FROM templates WHERE length(template) = ?", [empty], |row| {
+            keys.push(row.get(0)?);
+            Ok(())
+        })?;
+        Ok(keys)
     }
 
     pub(in crate::gallery) fn each_facts(&self, mut take: impl FnMut(Key, Facts)) -> Result<()> {
@@ -238,43 +281,35 @@ impl Store {
         picture?.ok_or(Fault::Damaged("a face has no picture".into()))
     }
 
-    /// The next `count` faces in order of id, with their thumbnails.
-    pub(crate) fn thumbnails(
-        &self,
-        after: &str,
-        count: usize,
-    ) -> Result<Vec<(Member, Thumbnail)>, Error> {
+    /// The `count` faces whose ids follow `after`, in that order.
+    pub(super) fn page(&self, after: &str, count: usize) -> Result<Vec<(Key, Facts)>> {
         let query = format!("{FACES} FROM faces WHERE id > ? ORDER BY id LIMIT ?");
-        let mut faces = Vec::with_capacity(count);
-        self.read(|| {
-            self.each_row(&query, params![after, count as i64], |row| {
-                let (id, label, _) = name(row)?;
-                let member = Member { id: id.into(), label: label.into() };
-                faces.push((member, self.picture(row.get(0)?)?.thumbnail));
-                Ok(())
-            })
+        let mut faces = Vec::new();
+        self.each_row(&query, params![after, count as i64], |row| {
+            faces.push(Facts::read(row)?);
+            Ok(())
         })?;
         Ok(faces)
     }
 
+    /// The face's template, which is empty if its picture shows no usable face.
     pub(in crate::gallery) fn template(&self, key: Key) -> Result<Vec<f32>> {
         let query = "SELECT template FROM templates WHERE key = ?";
         let found = self.row(query, [key], |row| template(row, 0))?;
         found.ok_or(Fault::Damaged("a face has no template".into()))
     }
 
-    /// Hands over the key, id and label of each face whose key is above `after`, in order of id.
-    pub(in crate::gallery) fn each_name(
+    /// Hands over each face whose key is above `after`, in order of id.
+    pub(in crate::gallery) fn each_by_id(
         &self,
         after: Key,
-        mut take: impl FnMut(Key, &str, &str) -> Result<()>,
+        mut take: impl FnMut(Key, Facts) -> Result<()>,
     ) -> Result<()> {
         // A plus keeps SQLite from using that column's index: a few late faces are found by key
         // and sorted, while all of them are read along the ids.
         let order = if after > 0 { "key > ? ORDER BY +id" } else { "+key > ? ORDER BY id" };
         self.each_row(&format!("{FACES} FROM faces WHERE {order}"), [after], |row| {
-            let (id, label, _) = name(row)?;
-            take(row.get(0)?, id, label)
+            Facts::read(row).and_then(|(key, facts)| take(key, facts))
         })
     }
 

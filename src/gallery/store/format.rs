@@ -14,7 +14,7 @@ pub const FORMAT: u32 = 1;
 
 /// Raise this whenever a stored model would load differently or give other templates. Galleries
 /// of an earlier revision are then retrained from their stored faces.
-pub const MODEL_REVISION: u32 = 3;
+pub const MODEL_REVISION: u32 = 4;
 
 const APPLICATION_ID: u32 = u32::from_be_bytes(*b"coef");
 

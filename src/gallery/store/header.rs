@@ -161,3 +161,10 @@ impl Store {
         self.execute("DELETE FROM states", [])
     }
 }
+
+impl Model {
+    /// The hash by which a stored gallery knows the model, in hexadecimal.
+    pub fn digest(&self) -> String {
+        blake3::hash(&encode(self)).to_string()
+    }
+}

@@ -7,6 +7,7 @@ mod faces;
 mod fault;
 mod format;
 mod header;
+mod listing;
 mod locking;
 
 use std::path::{Path, PathBuf};
@@ -24,6 +25,7 @@ use crate::Error;
 use crate::face::Thumbnail;
 use crate::files::Claim;
 use crate::model::Settings;
+use crate::source::Record;
 
 /// A stored gallery, open for reading. Other processes may write to it meanwhile.
 pub struct Store {
@@ -32,6 +34,8 @@ pub struct Store {
     path: PathBuf,
     /// With links resolved, so that all spellings share the files beside it.
     real_path: PathBuf,
+    /// Where the user's path led when it was opened.
+    found: (PathBuf, Option<[u64; 2]>),
     /// It comes after the connection, so that it is dropped after it.
     _claim: Claim,
 }
@@ -95,6 +99,7 @@ impl Store {
 
     fn connect(path: &Path) -> Result<Self> {
         let real_path = path.canonicalize()?;
+        let found = (std::path::absolute(path)?, file_number(&real_path));
         let _claim = Claim::new(&real_path)?;
         // A reader too asks to write, to undo a killed commit. SQLite makes do if it may not.
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
@@ -104,7 +109,16 @@ impl Store {
             "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA synchronous = EXTRA;
              PRAGMA trusted_schema = OFF; PRAGMA cache_size = -16384;",
         )?;
-        Ok(Self { connection, path: path.into(), real_path, _claim })
+        Ok(Self { connection, path: path.into(), real_path, found, _claim })
+    }
+
+    /// Opens the file that has taken this one's place, if one has, as when a new copy is published.
+    pub(super) fn follow_replacement(&mut self) -> Result<(), Error> {
+        let (path, number) = &self.found;
+        if file_number(path) != *number {
+            *self = Self::open(path)?;
+        }
+        Ok(())
     }
 
     /// The gallery's counts, settings and model.
@@ -123,6 +137,14 @@ impl Store {
     /// The thumbnail of the face with exactly this id, if there is one.
     pub fn thumbnail(&self, id: &str) -> Result<Option<Thumbnail>, Error> {
         self.read(|| self.find(id)?.map(|(key, _)| Ok(self.picture(key)?.thumbnail)).transpose())
+    }
+
+    /// The image of the face with exactly this id, if there is one and the gallery keeps images.
+    pub fn image(&self, id: &str) -> Result<Option<Record>, Error> {
+        self.read(|| {
+            let kept = self.find(id)?.map(|(key, _)| self.kept(key)).transpose()?.flatten();
+            Ok(kept.filter(|kept| kept.picture.image.is_some()).map(|kept| kept.record()))
+        })
     }
 
     /// Reads the whole file, and fails if any of it is damaged. [`Self::repair_index`] does the same
@@ -146,7 +168,7 @@ impl Store {
             let (pedigree, mut faces) = (self.pedigree()?.filter(Pedigree::is_current), 0);
             let trained =
                 pedigree.map(|pedigree| self.model_bytes(&pedigree)).transpose()?.is_some();
-            self.each_name(0, |key, _, _| {
+            self.each_by_id(0, |key, _| {
                 faces += 1;
                 self.picture(key)?;
                 if trained { self.template(key).map(drop) } else { Ok(()) }
@@ -189,6 +211,18 @@ impl Store {
     fn execute(&self, statement: &str, parameters: impl Params) -> Result<()> {
         self.connection.prepare_cached(statement)?.execute(parameters)?;
         Ok(())
+    }
+}
+
+/// What tells a file from its successor, without opening it: closing it would undo SQLite's locks.
+fn file_number(_path: &Path) -> Option<[u64; 2]> {
+    cfg_select! {
+        unix => {
+            use std::os::unix::fs::MetadataExt;
+            _path.metadata().ok().map(|file| [file.dev(), file.ino()])
+        }
+        // Elsewhere an open file cannot be replaced.
+        _ => None,
     }
 }
 

@@ -45,7 +45,7 @@ impl Job<'_> {
             return Ok(());
         }
         let store = self.store;
-        let (mut replaced, mut dropped) = (Vec::new(), Vec::new());
+        let (mut replaced, mut dropped, mut moved) = (Vec::new(), Vec::new(), 0);
         store.commit(|| {
             let (mut header, pedigree) = (store.header()?, store.pedigree()?);
             let (mut erased, mut was_trained_on) = (Vec::new(), false);
@@ -59,9 +59,16 @@ impl Job<'_> {
             for id in &departures {
                 dropped.extend(erase(id, None)?.map(|_| id));
             }
+            let mut names = Vec::new();
             for (face, template) in &arrivals {
                 let new = &face.facts.identity;
                 let old = erase(&new.id, Some(face.facts.content))?;
+                if let (None, Some(moves)) = (&old, &mut self.moves)
+                    && let Some(id) = moves.earlier_id(store, &face.facts)?
+                {
+                    moved += usize::from(erase(&id, Some(face.facts.content))?.is_some());
+                }
+                new.columns.add_names_to(&mut names);
                 replaced.extend(old.map(|old| (old.identity, new)));
                 let key = store.insert(face)?;
                 if let Some(template) = template {
@@ -74,12 +81,14 @@ impl Job<'_> {
                 *left = if was_trained_on { -1 } else { *left - arrivals.len() as i64 };
             }
             store.set_header(&header)?;
+            store.add_column_names(&names)?;
             if !erased.is_empty() {
                 cache::erase(store, &erased)?;
             }
             store.add_state(None)
         })?;
-        self.tally.added += arrivals.len() - replaced.len();
+        self.tally.added += arrivals.len() - replaced.len() - moved;
+        self.tally.moved += moved;
         self.tally.replaced += replaced.len();
         self.tally.removed += dropped.len();
         for (old, new) in replaced {

@@ -12,7 +12,7 @@ use crate::gallery::store::{
 };
 use crate::gallery::training::{needs_images, templates};
 use crate::job::{Input, Outcome, Photos, Sieve, View, try_stream};
-use crate::model::{Model, Settings, Workspace};
+use crate::model::{Model, Refusal, Settings, Workspace};
 use crate::source::{Record, Skip};
 
 impl Writer {
@@ -81,6 +81,7 @@ impl Job<'_> {
         let settings = model.map_or(wanted, Model::settings);
         // The threads that read have a connection of their own, to pass over what is unchanged.
         let has_faces = self.store.header()?.faces > 0;
+        self.moves = has_faces.then(Default::default);
         let known = has_faces.then(|| Store::open(self.store.path())).transpose()?.map(Mutex::new);
         let read = |workspace: &mut Workspace, records: &[Record]| {
             let facts: Vec<_> = records.iter().map(Facts::of).collect();
@@ -144,7 +145,11 @@ fn compare(store: &Store, faces: &[Facts]) -> Result<Vec<(bool, Vec<String>)>> {
         let stored = store.within(file, b'#')?.into_iter().map(|(_, face)| face.identity.id);
         let mut departures = stored.filter(|id| face_number(id, file) > Some(last)).collect();
         for face in rest.split_off(..count).expect("they were counted") {
-            let is_new = store.find(&face.identity.id)?.is_none_or(|(_, old)| !face.repeat(&old));
+            // The file may show a face that its stored thumbnail does not, as a scanned page does.
+            let is_new = match store.find(&face.identity.id)? {
+                Some((key, old)) => !face.repeat(&old) || store.is_faceless(key)?,
+                None => true,
+            };
             standing.push((is_new, std::mem::take(&mut departures)));
         }
     }
@@ -170,11 +175,18 @@ fn prepare(
     }
     let keep = |((face, record), facts): ((Result<Face, String>, &Record), _)| {
         let image = keeps_images.then(|| record.image().to_vec());
-        Ok(Kept { facts, picture: Picture { thumbnail: face?.thumbnail, image } })
+        let face = face?;
+        match settings.fault(&face) {
+            Some(absence) => Err(absence.to_string()),
+            None => Ok(Kept { facts, picture: Picture { thumbnail: face.thumbnail, image } }),
+        }
     };
     Sieve::through(faces.into_iter().zip(records).zip(facts).map(keep), |kept| {
         let Some(model) = model else { return kept.into_iter().map(|it| Ok((it, None))).collect() };
         let templates = templates(model, &Vec::from_iter(&kept), workspace);
-        kept.into_iter().zip(templates).map(|(face, row)| Ok((face, Some(row?)))).collect()
+        kept.into_iter()
+            .zip(templates)
+            .map(|(face, row)| Ok((face, Some(row.map_err(Refusal::into_cause)?))))
+            .collect()
     })
 }

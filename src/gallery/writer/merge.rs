@@ -144,7 +144,7 @@ impl Job<'_> {
                         self.tell(&face, None);
                         batch.add((face, template));
                     }
-                    Err(cause) => self.tell(&face, Some(cause)),
+                    Err(refusal) => self.tell(&face, Some(refusal.into_cause())),
                 }
             }
             self.commit(&mut batch)?;
@@ -166,5 +166,5 @@ fn read_some(part: &Store, after: &mut Key, model: Option<&SharedModel>) -> Resu
     let is_shared = model.map(|model| like_model(part, model)).transpose()?.flatten().is_some();
     let with_template =
         |(key, face)| Ok((face, is_shared.then(|| part.template(key)).transpose()?));
-    next_faces(part, after)?.into_iter().map(with_template).collect()
+    next_faces(part, after, |_| true)?.into_iter().map(with_template).collect()
 }

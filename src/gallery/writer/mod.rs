@@ -4,6 +4,7 @@ mod batch;
 mod enrol;
 mod files;
 mod merge;
+mod moves;
 mod remove;
 mod repeats;
 mod retrain;
@@ -17,7 +18,7 @@ use super::store::{Fault, Header, Result, SharedModel, Store, naming};
 use crate::Error;
 use crate::job::Outcome;
 use crate::model::{Model, Settings};
-use crate::source::Record;
+use crate::source::{Record, Skip};
 
 /// What a [`Writer`] tells of as it works.
 #[derive(Debug)]
@@ -45,7 +46,7 @@ pub enum Event<'a> {
         /// The first face with that image.
         of: &'a str,
     },
-    /// The face with this id was erased, since the name of its file or archive was given.
+    /// The face with this id was erased, since its label, or the name of its file or archive, was given.
     Included(&'a str),
     /// A face is left whose image, byte for byte, is that of an erased one.
     Twin {
@@ -56,6 +57,10 @@ pub enum Event<'a> {
     },
     /// No face has the id that was spelled so.
     Unknown(&'a str),
+    /// No face has this label.
+    UnknownLabel(&'a str),
+    /// A stored picture shows no usable face. It stays, and is never a candidate.
+    Faceless(&'a Skip),
     /// A model is being trained or taken, and this many faces will get new templates.
     Training(usize),
     /// This many more faces have their new templates.
@@ -74,6 +79,8 @@ pub struct Tally {
     pub replaced: usize,
     /// Faces that were there already.
     pub unchanged: usize,
+    /// Faces that were there already under the ids of files that are gone, and have new ids.
+    pub moved: usize,
     /// Faces that were erased.
     pub removed: usize,
     /// Faces in the gallery now.
@@ -114,6 +121,8 @@ pub struct Writer {
 struct Job<'a> {
     store: &'a Store,
     tally: Tally,
+    /// Only an enrolment looks for faces that have moved.
+    moves: Option<moves::Moves>,
     observe: &'a mut dyn FnMut(Event),
     stop: &'a dyn Fn() -> bool,
 }
@@ -167,8 +176,13 @@ impl Writer {
         work: impl FnOnce(&mut Job) -> Result<()>,
     ) -> Result<Tally, Error> {
         let store = &self.store;
-        let mut job =
-            Job { store, tally: Tally::default(), observe: &mut observe, stop: &self.stop };
+        let mut job = Job {
+            store,
+            tally: Tally::default(),
+            moves: None,
+            observe: &mut observe,
+            stop: &self.stop,
+        };
         let outcome = naming(store.path(), || {
             work(&mut job)?;
             Ok(Tally { faces: store.header()?.faces, ..job.tally })

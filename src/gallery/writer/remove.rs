@@ -1,12 +1,12 @@
 //! Erasing faces.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Event, Job, Tally, Writer};
 use crate::Error;
 use crate::gallery::cache;
 use crate::gallery::store::{Facts, Fault, Header, Key, Result};
-use crate::source::canonical_id;
+use crate::source::{canonical_id, stated};
 
 impl Writer {
     /// Erases the faces with these ids, in any spelling, all in one commit. If the model was trained
@@ -33,28 +33,46 @@ impl Writer {
                 included.extend(faces.iter().filter(is_within).map(|&(key, _)| key));
                 doomed.extend(faces);
             }
-            if doomed.is_empty() {
-                return Ok(());
+            job.remove(&doomed, &included)
+        })
+    }
+
+    /// Erases people: every face with one of these labels, as [`Self::remove`] does by id.
+    pub fn remove_labelled(
+        self,
+        labels: &[impl AsRef<str>],
+        observe: impl FnMut(Event),
+    ) -> Result<Tally, Error> {
+        self.work(observe, |job| {
+            let labels: BTreeSet<_> = labels.iter().map(|it| stated(it.as_ref())).collect();
+            let doomed = BTreeMap::from_iter(job.store.labelled(|label| labels.contains(label))?);
+            let found: BTreeSet<_> = doomed.values().map(|face| &face.identity.label).collect();
+            for label in labels.iter().filter(|label| !found.contains(label)) {
+                (job.observe)(Event::UnknownLabel(label));
             }
-            let keys: Vec<_> = doomed.keys().copied().collect();
-            let pedigree = job.store.pedigree()?;
-            if pedigree
-                .is_some_and(|it| doomed.values().any(|face| it.was_trained_on(face.content)))
-            {
-                job.erase_with_model(&keys)?;
-            } else {
-                job.erase(&keys)?;
-            }
-            job.tally.removed = keys.len();
-            included
-                .iter()
-                .for_each(|key| (job.observe)(Event::Included(&doomed[key].identity.id)));
-            job.name_twins(doomed.values())
+            job.remove(&doomed, &Vec::from_iter(doomed.keys().copied()))
         })
     }
 }
 
 impl Job<'_> {
+    /// Erases the `doomed` faces, and names those of them that were `included` without being named.
+    fn remove(&mut self, doomed: &BTreeMap<Key, Facts>, included: &[Key]) -> Result<()> {
+        if doomed.is_empty() {
+            return Ok(());
+        }
+        let keys: Vec<_> = doomed.keys().copied().collect();
+        let pedigree = self.store.pedigree()?;
+        if pedigree.is_some_and(|it| doomed.values().any(|face| it.was_trained_on(face.content))) {
+            self.erase_with_model(&keys)?;
+        } else {
+            self.erase(&keys)?;
+        }
+        self.tally.removed = keys.len();
+        included.iter().for_each(|key| (self.observe)(Event::Included(&doomed[key].identity.id)));
+        self.name_twins(doomed.values())
+    }
+
     /// The faces that `id` stands for.
     fn named(&self, id: &str) -> Result<Vec<(Key, Facts)>> {
         let store = self.store;

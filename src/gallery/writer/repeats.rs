@@ -59,9 +59,9 @@ impl Job<'_> {
             Ok(())
         })?;
         for [copy, original] in copies {
-            if let (Some((id, _)), Some((of, _))) = (store.name_of(copy)?, store.name_of(original)?)
+            if let (Some(copy), Some(original)) = (store.facts_of(copy)?, store.facts_of(original)?)
             {
-                (self.observe)(Event::Copy { id: &id, of: &of });
+                (self.observe)(Event::Copy { id: &copy.identity.id, of: &original.identity.id });
             }
         }
         Ok(())
@@ -73,9 +73,9 @@ impl Job<'_> {
         let store = self.store;
         store.each_content(0, |key, content| {
             if let Some(of) = erased.get(&content)
-                && let Some((id, _)) = store.name_of(key)?
+                && let Some(twin) = store.facts_of(key)?
             {
-                (self.observe)(Event::Twin { id: &id, of });
+                (self.observe)(Event::Twin { id: &twin.identity.id, of });
             }
             Ok(())
         })

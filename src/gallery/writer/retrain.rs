@@ -10,6 +10,9 @@ use crate::gallery::store::{Fault, Header, Key, Result, SharedModel, TEMPLATE_CO
 use crate::gallery::{cache, training};
 use crate::model::{Model, SAMPLE_FACES, Settings};
 
+/// The allowance of a model that takes nothing from the gallery's faces.
+const NEVER_DUE: i64 = i64::MAX / 2;
+
 impl Writer {
     /// Trains a model with `settings` on the stored faces, and makes all templates anew.
     pub fn retrain(self, settings: &Settings, observe: impl FnMut(Event)) -> Result<Tally, Error> {
@@ -78,8 +81,11 @@ impl Job<'_> {
         let model = training::train(self.store, settings, &doomed.iter().copied().collect())?;
         // While every face can be in the sample, each change counts. Beyond that, waiting for a
         // share of new faces bounds the projections that each face costs.
-        let allowance = faces.saturating_sub(SAMPLE_FACES).min(faces / RETRAINING_SHARE);
-        self.install(settings, Some(&model), Some(allowance as i64), doomed)?;
+        let allowance = match model.pedigree.sample.len() {
+            0 => NEVER_DUE,
+            _ => faces.saturating_sub(SAMPLE_FACES).min(faces / RETRAINING_SHARE) as i64,
+        };
+        self.install(settings, Some(&model), Some(allowance), doomed)?;
         self.tally.trained_on = Some(model.pedigree.sample.len());
         self.tally.threshold_only = !settings.method.learns_from_gallery();
         Ok(())
@@ -99,8 +105,14 @@ impl Job<'_> {
         })?;
         let Some(model) = model else { return Ok(()) };
         training::project(store, model, &doomed.iter().copied().collect(), |templates| {
-            let insert = |(key, row): &(_, Vec<_>)| store.insert_template("draft", *key, row);
-            store.commit(|| templates.iter().try_for_each(insert))?;
+            store.commit(|| {
+                templates.iter().try_for_each(|(key, row)| {
+                    store.insert_template("draft", *key, row.as_deref().unwrap_or_default())
+                })
+            })?;
+            for skip in templates.iter().filter_map(|(_, row)| row.as_ref().err()) {
+                (self.observe)(Event::Faceless(skip));
+            }
             (self.observe)(Event::Projected(templates.len()));
             self.go_on()
         })

@@ -12,6 +12,7 @@ pub use self::descriptor::{Descriptor, Feature, Plan};
 pub use self::networks::Compact;
 pub use self::numbers::{Coefficients, Pixels, train_on_numbers};
 pub use self::planes::{Frames, Grids};
+use crate::face::Absence;
 use crate::feature::{local, neural};
 use crate::job::{Intake, Photos, Reader, Sieve};
 use crate::network;
@@ -79,6 +80,8 @@ impl std::ops::Deref for Extractor {
 pub enum Refusal {
     /// The image cannot be decoded, or gives no finite template.
     Unreadable(String),
+    /// The image is sound, but shows no usable face.
+    Faceless(String),
     /// The image is sound, but its numbers mean something other than the gallery's.
     Incomparable(String),
 }
@@ -86,7 +89,7 @@ pub enum Refusal {
 impl Refusal {
     /// The reason in words.
     pub fn into_cause(self) -> String {
-        let (Self::Unreadable(cause) | Self::Incomparable(cause)) = self;
+        let (Self::Unreadable(cause) | Self::Faceless(cause) | Self::Incomparable(cause)) = self;
         cause
     }
 }
@@ -94,6 +97,20 @@ impl Refusal {
 /// The faces that could be read, and the refusals of the rest.
 fn readable<T>(read: Vec<Result<T, String>>) -> (Vec<T>, Sieve<Refusal>) {
     Sieve::sift(read.into_iter().map(|face| face.map_err(Refusal::Unreadable)))
+}
+
+/// The photographs that could be read and have no `fault`, and the refusals of the rest.
+fn usable<T>(
+    read: Vec<Result<T, String>>,
+    fault: impl Fn(&T) -> Option<Absence>,
+) -> (Vec<T>, Sieve<Refusal>) {
+    Sieve::sift(read.into_iter().map(|photograph| {
+        let photograph = photograph.map_err(Refusal::Unreadable)?;
+        match fault(&photograph) {
+            Some(absence) => Err(Refusal::Faceless(absence.to_string())),
+            None => Ok(photograph),
+        }
+    }))
 }
 
 /// A row of features for each face of a batch.

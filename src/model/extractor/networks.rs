@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Extract, Features, Refusal, Workspace, readable};
+use super::{Extract, Features, Refusal, Workspace, usable};
 use crate::Error;
-use crate::face::Thumbnail;
+use crate::face::{Face, Thumbnail};
 use crate::feature::{compact, neural};
 use crate::job::{Intake, Photos, Sieve, Stage};
 
@@ -43,7 +43,7 @@ impl Extract for Compact {
         intake: &Intake,
         Workspace { reader, compact: scratch, dense, .. }: &'a mut Workspace,
     ) -> (Features<'a>, Sieve<Refusal>) {
-        let (faces, refusals) = readable(reader.faces(photos, intake));
+        let (faces, refusals) = usable(reader.faces(photos, intake), Face::absence);
         let pictures = compact::pictures(&faces);
         reader.stopwatch.lap(Stage::Align);
         let embed = |rows: &mut [f32]| compact::embed(&pictures, self.dims, rows, scratch);
@@ -70,9 +70,11 @@ impl Extract for neural::Network {
         intake: &Intake,
         Workspace { reader, neural: scratch, dense, .. }: &'a mut Workspace,
     ) -> (Features<'a>, Sieve<Refusal>) {
-        let (crops, refusals) =
-            readable(reader.portraits(photos, intake, |portrait| self.crop(&portrait)));
-        let embed = |rows: &mut [f32]| self.embed(&Vec::from_iter(&crops), rows, scratch);
+        let read = reader.portraits(photos, intake, |portrait| self.crop(&portrait));
+        let read = read.into_iter().map(|read| read.and_then(|(face, crop)| Ok((face, crop?))));
+        let (read, refusals) = usable(read.collect(), |(face, _)| face.absence());
+        let crops: Vec<_> = read.iter().map(|(_, crop)| crop).collect();
+        let embed = |rows: &mut [f32]| self.embed(&crops, rows, scratch);
         let features = Features::dense(dense, [crops.len(), self.dims()], embed);
         reader.stopwatch.lap(Stage::Describe);
         (features, refusals)

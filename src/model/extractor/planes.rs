@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Descriptor, Extract, Features, Refusal, Workspace, readable};
+use super::{Descriptor, Extract, Feature, Features, Refusal, Workspace, readable, usable};
 use crate::face::{Face, GRID};
 use crate::job::{Intake, Photos, Reader, Sieve, Stage, describe};
 use crate::plane::Plane;
@@ -60,7 +60,8 @@ impl Extract for Grids {
         intake: &Intake,
         workspace: &'a mut Workspace,
     ) -> (Features<'a>, Sieve<Refusal>) {
-        let (faces, refusals) = readable(workspace.reader.faces(photos, intake));
+        let fault = |face: &Face| face.fault(matches!(self.0.plan.feature, Feature::Local));
+        let (faces, refusals) = usable(workspace.reader.faces(photos, intake), fault);
         let cut = |face: Face| face.grid();
         (self.0.features(faces, (cut, Stage::Align), workspace), refusals)
     }

@@ -28,8 +28,8 @@ use super::{Index, Metric, Neighbour, Strategy};
 /// The caller's mark of what a stored index was made from, such as a hash.
 pub type Stamp = [u8; 32];
 
-/// The key of a row, and its distance from a query.
-pub type Hit = (u64, f32);
+/// The key of a row, its distance from a query, and its vector.
+pub type Hit<'a> = (u64, f32, &'a [f32]);
 
 /// An index file, with a key for each row. A fault in the file gives [`io::ErrorKind::InvalidData`].
 pub struct StoredIndex {
@@ -101,15 +101,19 @@ enum Way {
 impl Searcher {
     /// The `k` nearest rows to each query, as the index was when it was opened. It fails if something
     /// that it has yet to read has since been erased or damaged.
-    pub fn nearest(&self, queries: ArrayView2<f32>, k: usize) -> io::Result<Vec<Vec<Hit>>> {
-        let with_keys = |found: Vec<Vec<Neighbour>>, key: &dyn Fn(usize) -> u64| {
-            let hit = |Neighbour { row, distance }| (key(row), distance);
-            found.into_iter().map(|near| near.into_iter().map(hit).collect()).collect()
+    pub fn nearest(&self, queries: ArrayView2<f32>, k: usize) -> io::Result<Vec<Vec<Hit<'_>>>> {
+        let found = match &self.0 {
+            Way::Scan(scanner) => scanner.nearest(queries, k)?,
+            Way::Held { index, .. } => index.nearest(queries, k),
         };
-        Ok(match &self.0 {
-            Way::Scan(scanner) => with_keys(scanner.nearest(queries, k)?, &|row| scanner.key(row)),
-            Way::Held { keys, index } => with_keys(index.nearest(queries, k), &|row| keys[row]),
-        })
+        let hit = |Neighbour { row, distance }| match &self.0 {
+            Way::Scan(scanner) => {
+                let (key, vector) = scanner.measured(row);
+                (*key, distance, &**vector)
+            }
+            Way::Held { keys, index } => (keys[row], distance, index.vector(row)),
+        };
+        Ok(found.into_iter().map(|near| near.into_iter().map(hit).collect()).collect())
     }
 }
 
@@ -148,10 +152,10 @@ impl Scanner {
         })
     }
 
-    /// The key of a row that a search has found.
-    fn key(&self, row: usize) -> u64 {
+    /// A row that a search has found.
+    fn measured(&self, row: usize) -> &Measured {
         let measured = self.sections[row / SECTION_ROWS].row(row % SECTION_ROWS).get();
-        measured.expect("a row is measured before it is found").0
+        measured.expect("a row is measured before it is found")
     }
 
     fn each_part(&self, visit: &mut dyn FnMut(Part)) -> io::Result<()> {

@@ -37,7 +37,9 @@ fn a_stored_index_is_exact_before_and_after_erasure() {
                 assert_eq!(StoredIndex::open(&path).unwrap().stamp(), stamp);
                 let near = first(&brute_force(&vectors, &queries, metric), 4, |it| !gone(it.row));
                 let hits = |near: &Vec<Neighbour>| {
-                    Vec::from_iter(near.iter().map(|it| (key(it.row), it.distance)))
+                    Vec::from_iter(near.iter().map(|it| {
+                        (key(it.row), it.distance, vectors.row(it.row).to_slice().unwrap())
+                    }))
                 };
                 let expected: Vec<_> = near.iter().map(hits).collect();
                 for strategy in [Strategy::Auto, Strategy::KdTree] {
@@ -72,7 +74,7 @@ fn a_file_that_changes_under_a_searcher_gives_an_error_or_the_same_answers() {
             let unread = searcher.nearest(query(2500), 1);
             assert_eq!(unread.unwrap_err().kind(), ErrorKind::InvalidData);
             if searches == 2 {
-                assert_eq!(searcher.nearest(query(0), 1).unwrap(), [[(100, 0.0)]]);
+                assert!(matches!(searcher.nearest(query(0), 1).unwrap()[0][..], [(100, 0.0, _)]));
             }
         }
     }

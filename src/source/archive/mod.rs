@@ -76,6 +76,7 @@ impl Archive {
         // What a manifest says of an archive holds for its members.
         let (member, archive) = (&mut entry.identity, &self.identity);
         (member.set, member.group) = (archive.set.clone(), archive.group.clone());
+        member.columns = archive.columns.clone();
         let inherits_label = match archive.label_origin {
             LabelOrigin::Manifest => true,
             // As if the archive had been unpacked where it lies.

@@ -6,13 +6,14 @@
 use std::collections::HashMap;
 use std::io::{self, Read};
 use std::iter;
+use std::sync::Arc;
 
 use tar::EntryType;
 
 use super::versions::Versions;
 use super::{Member, Members, SYMBOLIC_LINK, Window};
 use crate::codec::DecodeError;
-use crate::source::compression::{Compression, Decompressor, check_expansion, explain};
+use crate::source::compression::{Compression, check_expansion, explain};
 use crate::source::content::{Content, NOT_REGULAR};
 use crate::source::sniff::{Size, fill};
 use crate::source::{id, limits};
@@ -34,10 +35,16 @@ pub(super) fn is_header(block: &[u8]) -> bool {
 }
 
 pub(super) fn members(archive: Window, compression: Option<Compression>) -> Members {
+    // Looking ahead in compressed data would mean decompressing it twice, so a small archive is held.
+    let looks_ahead = compression.is_none() || archive.length <= limits::LOOK_AHEAD_BYTES;
+    let held = compression.filter(|_| looks_ahead).and_then(|it| expanded(&archive, it));
     let open = || match compression {
         None => Stream::Plain(archive.clone()),
         Some(compression) => {
-            let data = compression.decompress(archive.clone());
+            let data: Box<dyn Read + Send> = match &held {
+                Some(held) => Box::new(io::Cursor::new(held.clone())),
+                None => Box::new(compression.decompress(archive.clone())),
+            };
             Stream::Compressed { data, stored: archive.length, expanded: 0 }
         }
     };
@@ -47,12 +54,29 @@ pub(super) fn members(archive: Window, compression: Option<Compression>) -> Memb
         targets: HashMap::new(),
         room: limits::LINKED_BYTES,
     };
-    // Looking ahead in compressed data means decompressing it twice.
-    if compression.is_none() || archive.length <= limits::LOOK_AHEAD_BYTES {
+    if looks_ahead {
         // A fault will show again when its turn comes.
         _ = lister.look_ahead(open());
     }
     Box::new(iter::from_fn(move || lister.next_member().map_err(explain).transpose()))
+}
+
+/// Decompressed data that several readers share.
+#[derive(Clone)]
+struct Held(Arc<Vec<u8>>);
+
+impl AsRef<[u8]> for Held {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+/// All of an archive's data, if it is sound and expands as little as photographs do.
+fn expanded(archive: &Window, compression: Compression) -> Option<Held> {
+    let most = limits::HELD_EXPANSION * archive.length;
+    let mut bytes = Vec::with_capacity(most as usize);
+    let count = compression.decompress(archive.clone()).take(most).read_to_end(&mut bytes).ok()?;
+    ((count as u64) < most).then(|| Held(bytes.into()))
 }
 
 struct Lister {
@@ -111,7 +135,7 @@ enum Stream {
     /// Only headers are read while listing; the members are left to the worker threads.
     Plain(Window),
     Compressed {
-        data: Decompressor<'static>,
+        data: Box<dyn Read + Send>,
         stored: u64,
         expanded: u64,
     },

@@ -71,7 +71,7 @@ fn a_portrait_inside_another_file_is_named() {
         format!("INSERT INTO people VALUES (x'{hexadecimal}');"),
         format!(
             "dump: {}",
-            &format!("{:02X?}", [&[0xFF, 0xD8, 0xFF, 0xE0, 0][..], &image[9..]].concat())
+            format!("{:02X?}", [&[0xFF, 0xD8, 0xFF, 0xE0, 0][..], &image[9..]].concat())
                 .replace(',', "")
         ),
         format!("photo = b'{}'", image.escape_ascii()),

@@ -28,6 +28,8 @@ fn columns_reach_the_record() {
     let scratch = photographs();
     let rows = rows(&scratch, "m.csv", CLEAN);
     let stated = Identity {
+        columns: Vec::from([["set", "gallery"], ["group", "f"]].map(|it| it.map(String::from)))
+            .into(),
         id: id::text(scratch.root.join("a/1.jpg")),
         label: "Zoë".into(),
         label_origin: LabelOrigin::Manifest,
@@ -56,11 +58,13 @@ fn a_manifest_reads_the_same_however_it_was_saved() {
         CLEAN.replace("90.5", "\"90,5\"").replace(",,,,\n", ",NA,NA,NA,NA\n"),
         CLEAN.replace(",,,,,,,", ""),
         CLEAN.replace("90.5,144,150,143.25", "150,143.25,90.5,144"),
-        CLEAN.lines().map(|line| format!("\"a\nnote\",{line}\n")).collect(),
         CLEAN.replace("a/2", &format!("{}\na/2", CLEAN.lines().next().unwrap())),
     ] {
         assert_eq!(rows(&scratch, "m.CSV", &text), expected, "{text}");
     }
+    let noted: String = CLEAN.lines().map(|line| format!("\"a\nnote\",{line}\n")).collect();
+    let (face, eyes) = rows(&scratch, "m.csv", noted).remove(0);
+    assert_eq!((face.columns.get("a\nnote"), eyes), (Some("a\nnote"), expected[0].1));
     let unicode_text = format!("\u{FEFF}{}", CLEAN.replace(',', "\t"));
     let utf16: Vec<_> = unicode_text.encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(rows(&scratch, "m.txt", utf16), expected);

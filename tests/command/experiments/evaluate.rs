@@ -127,6 +127,23 @@ fn strangers_have_no_rank_and_set_the_threshold() {
 }
 
 #[test]
+fn a_person_who_could_not_be_enrolled_is_missed_and_is_no_stranger() {
+    let folder = tempfile::tempdir().unwrap();
+    for (person, role, image) in (1..=4).flat_map(|it| [(it, "all", 1), (it, "probes", 2)]) {
+        let is_blank = (person, image) == (4, 1);
+        let bytes = if is_blank { b"P5 1 1 255 \0".into() } else { read(&orl(person, image)) };
+        write(folder.path().join(format!("{role}/s{person}/{image}.jp2")), &bytes);
+        write(folder.path().join(format!("both/s{person}/{image}.jp2")), &bytes);
+    }
+    let [all, probes, both] = ["all", "probes", "both"].map(|it| folder.path().join(it));
+    let job = "evaluate --format jsonl";
+    for run in [run_on(job, &[&all, &probes]), run_on(job, &[&both, &"--split", &"1"])] {
+        let row = &run.exits(1).rows()[0];
+        assert_eq!(["strangers", "rank1"].map(|field| number(row, field)), [0.0, 0.75]);
+    }
+}
+
+#[test]
 fn a_probe_that_is_in_the_gallery_is_named_and_not_counted_as_found() {
     let folder = tempfile::tempdir().unwrap();
     let list = |name: &str, images: [usize; 2]| {

@@ -40,6 +40,15 @@ fn coefficients_keep_their_recognition_rate_down_to_a_fifth_of_a_bit() {
 }
 
 #[test]
+fn a_face_that_compression_wipes_out_is_a_result_and_no_fault() {
+    let folder = tempfile::tempdir().unwrap();
+    let job = "sweep corpora/orl --split 1-5 --method local --codec jpeg --bpp 0.2 \
+               --domain compressed --format jsonl -o";
+    let row = run_on(job, &[&folder.path()]).exits(0).rows().remove(0);
+    assert!(row["note"].as_str().unwrap().ends_with("unusable"), "{row}");
+}
+
+#[test]
 fn probes_alone_are_compressed_and_what_cannot_be_had_is_shown_as_such() {
     let folder = tempfile::tempdir().unwrap();
     let faces = manifest(folder.path().join("faces.csv"), 4, "", |_, _| Some(String::new()));

@@ -15,7 +15,7 @@ fn after_a_kill_the_gallery_is_whole_and_a_rerun_finishes_the_job() {
     desk.noise("a", 0..20);
     desk.noise("b", 10..60);
     let jobs = [
-        "enroll g.db a --method eigenfaces".into(),
+        "enroll g.db a --method eigenfaces --align none".into(),
         "enroll g.db b".into(),
         format!("remove g.db a/{}.pgm", name(3)),
     ];
@@ -50,8 +50,8 @@ fn a_full_disk_loses_nothing() {
     let desk = Desk::new();
     desk.noise("a", 0..10);
     desk.noise("b", 10..40);
-    desk.ok("enroll whole.db a b --method eigenfaces");
-    desk.ok("enroll g.db a --method eigenfaces");
+    desk.ok("enroll whole.db a b --method eigenfaces --align none");
+    desk.ok("enroll g.db a --method eigenfaces --align none");
     // Writes past a limit on the size of files fail as they do on a full disk. It is in 512 bytes.
     let mut limit = desk.path("g.db").metadata().unwrap().len() / 512;
     let mut counts = Vec::new();

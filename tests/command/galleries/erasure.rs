@@ -95,7 +95,7 @@ fn files_are_private_and_a_read_only_folder_still_matches() {
 
     let desk = indexed();
     write(desk.path("made-by-mktemp"), "");
-    desk.ok("enroll made-by-mktemp others");
+    desk.ok("enroll made-by-mktemp others --align none");
     for file in [desk.files("g.db"), desk.files("made-by-mktemp")].concat() {
         assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
     }

@@ -118,9 +118,9 @@ fn every_methods_gallery_of_every_revision_opens_whole_and_can_be_changed() {
         assert!(drifts(&run).iter().all(|&drift| drift < ROUNDING), "{fixture:?}");
         assert_eq!(run.stderr.contains("earlier coeface"), !fixture.starts_with(present()));
         assert!(fs::read(desk.path("g.db")).unwrap() == stored, "{fixture:?}");
-        desk.ok(&format!("enroll g.db orl {options}")).says("making 8");
+        desk.ok(&format!("enroll g.db orl {options}")).says("4 moved");
         assert_eq!(desk.summary("g.db")["revision"], MODEL_REVISION);
-        desk.ok("remove g.db orl/s2/1.jp2").says("leaving 7");
+        desk.ok("remove g.db orl/s2/1.jp2").says("leaving 3");
     }
 }
 
@@ -142,6 +142,33 @@ fn the_galleries_of_the_first_release_open_whole_and_can_be_changed() {
         let run = desk.ok("enroll g.db orl/s1").says("making 5");
         assert_eq!(run.stderr.contains("shared the old one"), revision < MODEL_REVISION);
         desk.ok("remove g.db /orl/s2/1.jp2").says("leaving 4");
+    }
+}
+
+#[test]
+fn a_blank_that_an_earlier_release_enrolled_is_listed_and_is_never_a_candidate() {
+    for method in ["compact", "local"] {
+        let desk = Desk::new();
+        desk.people("a", 1..4, 1..2);
+        write(desk.path("a/blank.pgm"), b"P5 2 2 255 \x80\x80\x80\x80");
+        // As that release would have left it: enrolled whole, under a model that aligns.
+        desk.ok(&format!("enroll g.db a --method {method} --align none"));
+        desk.ok(&format!("enroll aligned.db a/s1 --method {method}"));
+        let age = "ATTACH 'ALIGNED' AS other; UPDATE model SET revision = 2;
+                   UPDATE gallery SET settings = (SELECT settings FROM other.gallery)";
+        desk.database("g.db")
+            .execute_batch(&age.replace("ALIGNED", &desk.id("aligned.db")))
+            .unwrap();
+        for is_retrained in [false, true] {
+            if is_retrained {
+                desk.ok("retrain g.db").says("never a candidate").says("blank.pgm");
+            }
+            let listed = desk.run("inspect g.db --format jsonl").exits(1);
+            assert_eq!(listed.says("blank.pgm: no face").rows()[0]["faces"], 4);
+            assert_eq!(desk.matches("g.db", "a/s1 --top 9").len(), 3, "{method}");
+        }
+        desk.ok("remove g.db a/blank.pgm").says("leaving 3");
+        desk.ok("inspect g.db");
     }
 }
 

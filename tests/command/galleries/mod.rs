@@ -7,6 +7,8 @@ mod erasure;
 mod format;
 mod index;
 mod keeping;
+mod live;
+mod office;
 mod repeats;
 mod shards;
 mod sharing;
@@ -26,7 +28,7 @@ use tempfile::TempDir;
 use crate::support::{ROOT, Run, command, finish, read, write};
 
 /// A method that keeps only thumbnails, and has next to nothing to train.
-const QUICK: &str = "--method dct --align auto";
+const QUICK: &str = "--method local --align none --dims 25";
 /// More faces than a reader takes without an index.
 const INDEXED: usize = 1100;
 

@@ -44,7 +44,7 @@ fn copies_are_named_when_they_are_added_and_when_they_are_left() {
     let desk = Desk::new();
     desk.people("old", 1..4, 1..2);
     assert!(!desk.ok("enroll g.db old").stderr.contains("same image"));
-    fs::rename(desk.path("old"), desk.path("new")).unwrap();
+    desk.people("new", 1..4, 1..2);
     let [old, new] = ["old/s2/1.jp2", "new/s2/1.jp2"].map(|name| desk.id(name));
     let copy = format!("copy: {new} has the same image as {old}");
     desk.ok("merge merged.db g.db");

@@ -46,7 +46,7 @@ fn presets_order_scale_and_normalise_as_their_families_do() {
         (means(&[ANY, 3, 128, 128]), "--preset intel", unit([51.0, 102.0, 255.0])),
         (means(&[1, 3, 150, 150]), "", dlib),
     ] {
-        let found = templates(&image, network.bytes(), options);
+        let found = templates(&image, network.bytes(), &format!("{options} --align none"));
         assert_eq!(found.len(), 3);
         assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-3), "{options} {found}");
     }
@@ -161,11 +161,11 @@ fn a_face_with_no_finite_embedding_is_refused() {
     let logarithm = Chain::on(&IMAGES).then("GlobalAveragePool", &[]).then("Log", &[]);
     let network = write(folder.path().join("net.onnx"), logarithm.preset("sface").bytes());
     let faces = folder.path().join("faces");
-    run_on("match --method neural --network", &[&network, &faces, &faces])
+    run_on("match --align none --network", &[&network, &faces, &faces])
         .exits(2)
         .says("black.ppm: the method's output for it is not finite");
     let probes =
-        run_on("match --format jsonl --method neural --network", &[&network, &bright, &faces]);
+        run_on("match --format jsonl --align none --network", &[&network, &bright, &faces]);
     assert_eq!(probes.exits(1).says("black.ppm: the method's output").rows().len(), 1);
 }
 

@@ -1,7 +1,10 @@
 //! Yes or no, at a known rate of false matches.
 
-use crate::model::{Model, Workspace};
-use crate::source::{Record, Skip};
+mod pairs;
+mod rule;
+
+pub use self::rule::Policy;
+pub(crate) use self::rule::{CROWD, Rule};
 
 /// Whether two faces are taken for one person.
 ///
@@ -21,12 +24,13 @@ pub enum Decision {
     Match,
     /// They are not that near. They may still be one person.
     NotFound,
-    /// The gallery has too few people to tell how near strangers come.
+    /// The model was calibrated on too few people to tell how near strangers come.
     Undecided,
 }
 
 impl Decision {
-    /// The decision on a `distance`, given a [`Model::threshold`].
+    /// The decision on a `distance`, given a [`Model::threshold`](crate::Model::threshold) or that of an
+    /// [`Answer`](crate::gallery::Answer).
     pub fn of(distance: f32, threshold: Option<f32>) -> Self {
         match threshold {
             Some(threshold) if distance <= threshold => Self::Match,
@@ -38,21 +42,5 @@ impl Decision {
     /// The name used in output.
     pub fn name(self) -> &'static str {
         ["match", "not found", "undecided"][self as usize]
-    }
-}
-
-impl Model {
-    /// The distance between two faces, or the first of them that has no template.
-    pub fn distance(&self, pair: &[Record; 2]) -> Result<f32, Box<Skip>> {
-        let templates = self.templates(pair, &mut Workspace::default());
-        for (record, admitted) in pair.iter().zip(templates.by_record([(); 2])) {
-            admitted.map_err(|refusal| Skip {
-                identity: record.identity.clone(),
-                cause: refusal.into_cause(),
-            })?;
-        }
-        let rows = templates.rows();
-        let [a, b] = [0, 1].map(|row| rows.row(row).to_vec());
-        Ok(self.settings().metric.distance(&a, &b))
     }
 }

@@ -1,0 +1,50 @@
+//! What the summary and the record say of a batch.
+
+use coeface::screen::{Case, Finding};
+use coeface::source::Skip;
+
+const FINDINGS: [Finding; 6] = [
+    Finding::Confirmed,
+    Finding::Mismatch,
+    Finding::New,
+    Finding::Unusable,
+    Finding::OtherIdentity,
+    Finding::PhotoReused,
+];
+
+#[derive(Default)]
+pub struct Tally {
+    pub applications: usize,
+    counts: [usize; FINDINGS.len()],
+    /// The least and the greatest threshold at which another identity was found.
+    pub thresholds: Option<[f32; 2]>,
+    /// The files that could not be used: of the register, and of the batch.
+    pub skipped: [Vec<Skip>; 2],
+}
+
+impl Tally {
+    pub fn add(&mut self, case: &Case) {
+        self.applications += 1;
+        for (count, finding) in self.counts.iter_mut().zip(FINDINGS) {
+            *count += usize::from(case.rows.iter().any(|row| row.finding == finding));
+        }
+        for row in &case.rows {
+            match (row.finding, row.threshold) {
+                (Finding::Unusable, _) => {
+                    let (identity, cause) = (case.application.clone(), row.reason.clone());
+                    self.skipped[1].push(Skip { identity, cause });
+                }
+                (Finding::OtherIdentity, Some(new)) => {
+                    let [least, greatest] = self.thresholds.unwrap_or([new; 2]);
+                    self.thresholds = Some([least.min(new), greatest.max(new)]);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Each finding's name, and the number of applications that have it.
+    pub fn counts(&self) -> impl Iterator<Item = (&'static str, usize)> {
+        FINDINGS.map(Finding::name).into_iter().zip(self.counts)
+    }
+}
