@@ -29,7 +29,7 @@ pub const STRANGERS: [(f32, f32); 8] = [
 /// Below the first of those, the share goes as the distance to this power.
 pub const TAIL_EXPONENT: f64 = 20.0;
 /// About the standard deviation of the logarithms of their distances. It sets the lead that a match
-/// needs over its crowd, and is the least at which `scripts/measure-decisions` finds the rates to hold.
+/// needs over its crowd, so it is chosen for the rates that `scripts/measure-decisions` prints.
 pub const SPREAD: f32 = 0.047;
 
 /// The network's inputs for `faces`, one after another.

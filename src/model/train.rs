@@ -61,11 +61,11 @@ impl Model {
         settings.recipe()?;
         let (digests, (places, records)): (_, (Vec<_>, Vec<_>)) =
             draw(intake, inputs, settings, &mut observe).unzip();
-        let names = places.into_iter().zip(records.iter().map(|it| it.identity.clone())).collect();
-        let examples = Examples { names, photos: Photos::Records(&records) };
         if let Some(model) = Self::built_in(settings)? {
             return Ok((model, Vec::new()));
         }
+        let names = places.into_iter().zip(records.iter().map(|it| it.identity.clone())).collect();
+        let examples = Examples { names, photos: Photos::Records(&records) };
         Ok((Self::fit(examples, intake, settings, &mut observe)?, digests))
     }
 

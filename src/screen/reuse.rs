@@ -13,7 +13,7 @@ use super::{Application, Counterpart, Finding, Row, Screening};
 use crate::Error;
 use crate::decision::{Policy, Rule};
 use crate::dedupe::Print;
-use crate::face::{Align, Face};
+use crate::face::Align;
 use crate::gallery::Store;
 use crate::job::{BATCH_INPUTS, Intake, Photos, Reader, View, gather};
 use crate::source::{Origin, Record, Source};
@@ -47,8 +47,8 @@ fn from_store(store: &Store, ids: &BTreeSet<&str>, intake: &Intake) -> Result<Pr
         for &&id in ids {
             stored.extend(store.thumbnail(id)?.map(|thumbnail| (id.to_owned(), thumbnail)));
         }
-        let faces: Vec<Result<Face, _>> = reader.faces(Photos::Thumbnails(&stored.1), intake);
-        prints.extend(stored.0.into_iter().zip(faces.iter().flatten().map(Print::of)));
+        let faces = stored.0.into_iter().zip(reader.faces(Photos::Thumbnails(&stored.1), intake));
+        prints.extend(faces.filter_map(|(id, face)| Some((id, Print::of(&face.ok()?)))));
     }
     Ok(prints)
 }

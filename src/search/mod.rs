@@ -12,7 +12,7 @@
 mod codes;
 mod index;
 mod metric;
-pub(crate) mod quantize;
+mod quantize;
 mod ranking;
 mod rows;
 mod scan;

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::support::{ROOT, jpeg, orl, run_on, shared, write};
+use crate::support::{ROOT, jpeg, orl, run_on, shared, write, write_london_gallery};
 
 #[track_caller]
 fn rank1(gallery: &Path, probes: &Path, options: &str) -> f64 {
@@ -112,11 +112,7 @@ fn small_faces_on_busy_backgrounds_are_matched() {
     assert!(
         maker.arg(folder.path().join("probes")).args(["--seed", "5"]).status().unwrap().success()
     );
-    for person in shared("faces/london").read_dir().unwrap().map(Result::unwrap) {
-        if let Ok(portrait) = std::fs::read(person.path().join("neutral.jpg")) {
-            write(folder.path().join("gallery").join(person.file_name()).join("0.jpg"), portrait);
-        }
-    }
+    write_london_gallery(&folder.path().join("gallery"));
     assert!(rank1_in(folder.path(), "") >= 0.98);
 }
 

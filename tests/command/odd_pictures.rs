@@ -7,7 +7,7 @@ use std::process::Command;
 use ndarray::{Array2, Axis, concatenate, s};
 use serde_json::Value;
 
-use crate::support::{ROOT, Run, jpeg, orl, page, run_on, shared, write};
+use crate::support::{ROOT, Run, jpeg, orl, page, run_on, shared, write, write_london_gallery};
 
 fn first_candidates(gallery: &Path, probes: &Path, options: &str) -> Run {
     run_on(&format!("match --top 1 --format jsonl {options}"), &[&gallery, &probes])
@@ -169,11 +169,7 @@ fn odd_pictures_of_the_london_people_are_recognised_or_named() {
     maker.arg(Path::new(ROOT).join("scripts/make-odd-pictures")).arg(shared("faces/london"));
     assert!(maker.arg(folder.path()).args(["--faceless", "200"]).status().unwrap().success());
     let gallery = folder.path().join("gallery");
-    for person in shared("faces/london").read_dir().unwrap().map(Result::unwrap) {
-        if let Ok(portrait) = std::fs::read(person.path().join("neutral.jpg")) {
-            write(gallery.join(person.file_name()).join("0.jpg"), portrait);
-        }
-    }
+    write_london_gallery(&gallery);
     let kinds = ["turned", "pages", "squeezed", "pairs", "faceless"];
     let rows = BTreeMap::from(
         kinds.map(|it| (it, first_candidates(&gallery, &folder.path().join(it), "").rows())),

@@ -97,3 +97,12 @@ pub fn page(shape: (usize, usize), photographs: &[(&str, [usize; 2])]) -> Array2
     }
     page
 }
+
+/// Fills `gallery` with the neutral portrait of each London person.
+pub fn write_london_gallery(gallery: &Path) {
+    for person in shared("faces/london").read_dir().unwrap().map(Result::unwrap) {
+        if let Ok(portrait) = std::fs::read(person.path().join("neutral.jpg")) {
+            write(gallery.join(person.file_name()).join("0.jpg"), portrait);
+        }
+    }
+}

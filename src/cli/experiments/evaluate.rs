@@ -159,7 +159,7 @@ fn rate(rate: impl Into<Option<f64>>) -> Cell<'static> {
 }
 
 fn scope(summary: &Summary) -> [Cell<'_>; 2] {
-    [&summary.set, &summary.group].map(|name| name.as_deref().map_or(Cell::Empty, Cell::Text))
+    [&summary.set, &summary.group].map(|name| name.as_deref().into())
 }
 
 fn print(summaries: &[Summary], measures: Measures, format: Format) -> std::io::Result<()> {

@@ -108,7 +108,7 @@ fn write_rows(sweep: &Sweep, fields: usize, mut rows: Rows<impl Write>) -> std::
                 if at.is_reached() { Cell::Real(at.psnr, 1) } else { Cell::Empty },
                 figure(1, |one| Some(one.times.total)),
                 figure(3, |one| Some(one.mcnemar)),
-                note.as_deref().map_or(Cell::Empty, Cell::Text),
+                note.as_deref().into(),
                 Cell::Real(baseline.summaries[0].rank1, 3),
                 figure(3, |one| Some(one.summaries[0].interval[0])),
                 figure(3, |one| Some(one.summaries[0].interval[1])),

@@ -37,12 +37,12 @@ fn digest_of_faces(path: &Path) -> anyhow::Result<String> {
 
 /// A source with its digests, as far as it can be read again.
 fn source(path: &Path) -> anyhow::Result<Value> {
-    let (is_file, is_stored) = (path.is_file() && !is_dash(path), path.is_dir() && !is_dash(path));
+    let (is_file, is_folder) = (path.is_file() && !is_dash(path), path.is_dir() && !is_dash(path));
     let file = || anyhow::Ok(blake3::Hasher::new().update_reader(File::open(path)?)?.finalize());
     Ok(json!({
         "path": path.to_string_lossy(),
         "file_digest": is_file.then(file).transpose()?.map(|hash| hash.to_string()),
-        "faces_digest": (is_file || is_stored).then(|| digest_of_faces(path)).transpose()?,
+        "faces_digest": (is_file || is_folder).then(|| digest_of_faces(path)).transpose()?,
     }))
 }
 
