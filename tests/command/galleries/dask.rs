@@ -84,13 +84,15 @@ fn the_dask_script_gives_the_single_machine_answers() {
     let matches = desk.matches("single.db", probes);
     assert_eq!(on_cluster(&format!("match merged.db {probes} --review hits.html")), matches);
     assert_eq!(desk.files("hits-shard-").len(), 3);
-    // Each part decides by its own crowd, so a distance near the threshold may go the other way.
-    let of_parts = on_cluster(&format!("--parts match parts {probes}"));
+    assert_eq!(on_cluster(&format!("--parts match parts {probes}")), matches);
+    assert_eq!(desk.path("parts").read_dir().unwrap().count(), 3);
+    // Parts that are not merged find the same faces, but each decides by its own crowd.
+    let unmerged = cluster.run(&desk, "", &format!("--parts --merge-up-to 0 match parts {probes}"));
+    let of_parts = unmerged.exits(0).says("some decisions differ").rows();
     let found = |row: &serde_json::Value| {
         ["probe", "rank", "candidate", "distance"].map(|it| row[it].clone())
     };
     assert!(of_parts.iter().map(found).eq(matches.iter().map(found)));
-    assert!(of_parts.iter().zip(&matches).filter(|(a, b)| a != b).count() <= 2);
     let calls = fs::read_to_string(desk.path("calls")).unwrap();
     assert!(calls.lines().all(|call| call.contains("--threads 1") == call.contains("--shard")));
 
